@@ -146,7 +146,13 @@ def test_flair_takes_a_slice():
 
 def test_flair_takes_thick_slices_without_a_spacing():
     image, truth = stripped_brain((22, 160, 160))
-    assert lk.dice(lk.find_tumor(image, "flair").mask, truth) > 0.85
+    assert lk.dice(lk.find_tumor(image, "flair").mask, truth) > 0.95
+
+
+def test_flair_finds_a_faint_lesion():
+    healthy, truth = scan("flair", lesion=False)[0], scan("flair")[1]
+    image = np.where(truth, 1.2 * np.median(healthy[healthy > 0]), healthy)
+    assert lk.dice(lk.find_tumor(image, "flair").mask, truth) > 0.75
 
 
 def test_flair_takes_a_brain_that_was_standardised_on_its_own():

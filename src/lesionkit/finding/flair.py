@@ -1,37 +1,59 @@
-"""FLAIR without the skull: a tumour with its oedema is a thick region brighter than the brain."""
+"""FLAIR without the skull: a tumour with its oedema is a thick region that is brighter than the
+tissue around it, and than the same place in the other hemisphere.
+
+Levels are multiples of healthy tissue's median, and lengths are in cells.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from lesionkit._typing import Array
 from lesionkit.filters import gaussian_filter
-from lesionkit.finding.frames import Frame, bounds
+from lesionkit.finding.frames import Frame, bounds, corners
 from lesionkit.finding.organs import Organ
 from lesionkit.finding.search import Outline, Seed, saturating
+from lesionkit.finding.shading import local_level, mean_nearby, slope
 from lesionkit.measures import label, regions
 from lesionkit.morphology import closing, dilate, erode, fill_holes, opening
 
 _CELL_MM = 2.0
-#: Levels are multiples of healthy tissue's median, after smoothing with this sigma in cells.
-_SEED_SIGMA = 1.5
-_SEED_LEVEL, _PLAIN_LEVEL = 1.18, 1.22
-#: Asymmetry adds to brightness with this weight, so that faint lesions on one side are seeds too.
-_ASYMMETRY_WEIGHT = 0.7
-#: What is as bright on the other side loses this share of its merit, up to the given level.
-_PAIRED_DISCOUNT, _BRIGHTEST_ANATOMY = 0.8, 1.6
-#: The radius in cells of a ball that fits into a tumour, but not into cortex or a ventricle's rim.
-_THICKNESS = 2.0
-#: Healthy tissue ends this many times as far above its median as its upper quartile.
-_HEALTHY_SPREADS = 1.75
-#: The outline lies this share of the way from there to the tumour's median.
-_EDGE_SHARE = 0.33
-#: Brightness above the seed level, times diameter in millimetres.
-_CONVINCING = 2.0
-#: Seeds lie this many cells below the surface, clear of what skull stripping leaves behind.
+#: Fluid is darker than the first level, and tissue with no fluid in it brighter than the second.
+_FLUID, _SOLID = 0.5, 0.75
+#: Seeds lie this far below the surface, clear of what skull stripping leaves behind.
 _DEPTH = 3
-#: Fluid is darker than this share of the brain's median.
-_FLUID = 0.5
-#: The sigma over which shading is estimated.
-_SHADING_MM = 16.0
+#: The radius of a ball that fits into a tumour, but not into cortex or a ventricle's rim.
+_SEED_RADIUS = 3
+#: The least level of the rim around a dead centre, and the level that the centre counts as.
+_SHELL, _CENTRE = 1.35, 1.6
+#: This share of the other hemisphere's excess, up to the given level, is taken for anatomy.
+_PAIRED_SHARE, _BRIGHTEST_ANATOMY = 0.6, 1.2
+#: Seeds have this share of the scan's highest anomaly, which counts within the given limits.
+_SEED_SHARE, _ANOMALY_LIMITS = 0.6, (0.08, 0.35)
+#: Anomaly times diameter in millimetres, by the number of axes.
+_CONVINCING = {2: 3.0, 3: 3.5}
+
+#: Tissue this far from a lesion is healthy.
+_CLEARANCE = 4
+#: For the outline, this share of the other hemisphere's departure from normal is anatomy.
+_MIRROR_SHARE = 0.4
+#: Healthy tissue ends this many times as far above its median as its upper quartile.
+_HEALTHY_SPREADS = 1.5
+#: The edge lies the first share of the way from there to the lesion's median, but at most the
+#: second share of the way from the healthy median.
+_EDGE_SHARE, _FAINT_EDGE_SHARE = 0.3, 0.55
+#: A cell this far from the edge's level is as sure as can be.
+_SURE = 0.12
+#: Cells vote with this sigma, and links thinner than this radius are cut.
+_THICKNESS = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class _Lesion:
+    """A region, and the brightness at which each cell would lie on its edge."""
+
+    inside: Array
+    edge: Array
 
 
 class FlairFinder:
@@ -42,129 +64,140 @@ class FlairFinder:
         stop = np.minimum(brain.stop + margin, array.shape)
         self._frame = Frame.covering(start, stop, _CELL_MM / spacing)
         levels = gaussian_filter(brain.relative(self._frame.sample(array)), 0.5)
-        tissue = levels > _FLUID * min(levels.max(), 1)
-        deep = erode(fill_holes(tissue), _DEPTH)
+        self._tissue, self._solid = (levels > min(levels.max(), 1) * x for x in (_FLUID, _SOLID))
+        self._shading = slope(levels, self._solid)
+        self._shading *= np.median((levels / self._shading)[self._tissue])
+        self._levels = levels / self._shading
 
-        # Shading can be told only from healthy tissue, so set lesions aside before and after.
-        median = np.median(levels[tissue])
-        self._normal = median * _shading(levels / median, _healthy(levels / median, tissue, deep))
-        self._levels = levels / self._normal
-        middle, upper = np.percentile(self._levels[_healthy(self._levels, tissue, deep)], [50, 75])
-        self._healthy_top = middle + _HEALTHY_SPREADS * (upper - middle)
+        columns = np.arange(levels.shape[-1])
+        midline = np.average(columns, weights=self._tissue.reshape(-1, len(columns)).sum(axis=0))
+        self._opposite_columns = np.rint(2 * midline - columns).astype(int)
 
-        smooth = gaussian_filter(self._levels, _SEED_SIGMA)
-        opposite = _mirrored(dilate(smooth, 2), tissue)
-        # The limits keep a tumour that crosses the midline from hiding itself.
-        asymmetry = np.clip(smooth - np.clip(opposite, 1, 1.2), -0.1, 0.2)
-        self._excess = smooth - _SEED_LEVEL + _ASYMMETRY_WEIGHT * asymmetry
-        self._is_paired = (opposite > smooth) & (smooth < _BRIGHTEST_ANATOMY)
-        self._seeds = label(opening(deep & (self._excess > 0), _THICKNESS), connectivity=1)
+        self._anomaly = self._anomalies() * erode(fill_holes(self._tissue), _DEPTH)
+        highest = np.clip(np.percentile(self._anomaly[self._tissue], 99.75), *_ANOMALY_LIMITS)
+        self._seeds = label(self._anomaly > _SEED_SHARE * highest, connectivity=1)
+        self._parts = regions(self._seeds, self._anomaly)
+        evidence = self._evidence(self._parts["mean"], self._parts["pixels"])
+        # A further lesion needs 70% of the evidence of the first, or 2.5 times the usual.
+        further = [max((e / evidence.max()) ** 2, self._score(e / 2.5)) for e in evidence]
+        self._scores = np.minimum([self._score(e) for e in evidence], further)
+        self._is_suspect = np.insert(self._scores > 0.4, 0, False)[self._seeds]
 
     def locate(self) -> list[Seed]:
-        parts = regions(self._seeds, self._excess)
-        evidence = self._evidence(parts["mean"], parts["pixels"])
-        # The cerebellum and the ventricles' rims are often bright too, but on both sides.
-        merit = evidence * (1 - _PAIRED_DISCOUNT * regions(self._seeds, self._is_paired)["mean"])
         seeds = []
-        for i in np.argsort(-merit)[:8]:
-            start, stop = parts["box"][i].reshape(2, -1)
+        for i in np.argsort(-self._scores)[:8]:
+            start, stop = self._parts["box"][i].reshape(2, -1)
             box = tuple(map(slice, start, stop))
-            own = np.where(self._seeds[box] == parts["label"][i], self._excess[box], -1)
+            own = np.where(self._seeds[box] == self._parts["label"][i], self._anomaly[box], -1)
             peak = start + np.unravel_index(own.argmax(), own.shape) + 0.5
             size = (stop - start) * self._frame.step
-            # A further lesion convinces only with 70% of the merit of the first.
-            score = min(saturating(evidence[i], _CONVINCING), (merit[i] / merit.max()) ** 2)
-            seeds.append(Seed(self._frame.to_scan(peak), size, score))
+            seeds.append(Seed(self._frame.to_scan(peak), size, self._scores[i]))
         return seeds
 
     def outline(self, seed: Seed) -> Outline | None:
-        levels = self._levels
+        allowed = self._tissue
         if seed.source == "box":
-            box = seed.box(levels.shape, self._frame)
-            levels = np.zeros_like(levels)
-            levels[box] = self._levels[box]
-        core = self._core(seed, levels)
+            box = seed.box(allowed.shape, self._frame)
+            allowed = np.zeros_like(allowed)
+            allowed[box] = self._tissue[box]
+        core = self._core(seed, allowed)
         # A hint may point at a lesion that is thinner than any the search would accept.
-        for thickness in (_THICKNESS,) if seed.source == "search" else (_THICKNESS, 1, 0):
-            if grown := self._grow(core, levels, thickness):
-                inside, level = grown
-                evidence = self._evidence(np.maximum(self._excess[inside], 0).mean(), inside.sum())
-                return self._refined(inside, level, seed.score or saturating(evidence, _CONVINCING))
+        for thickness in (_THICKNESS,) if seed.source == "search" else (_THICKNESS, 0.7, 0):
+            if lesion := self._grow(core, allowed, thickness):
+                anomaly = np.maximum(self._anomaly[lesion.inside], 0)
+                own_score = self._score(self._evidence(anomaly.mean(), len(anomaly)))
+                return self._refined(lesion, seed.score or own_score)
         return None
 
-    def _core(self, seed: Seed, levels: Array) -> Array:
+    def _anomalies(self) -> Array:
+        """How much brighter than expected the thick structure at each cell is."""
+        shells = self._levels > _SHELL  # they are as thick as what they enclose
+        filled = np.where(fill_holes(shells) & ~shells, np.float32(_CENTRE), self._levels)
+        smooth = gaussian_filter(filled, 0.8)
+        thick = gaussian_filter(opening(smooth, _SEED_RADIUS), 1)
+        # The limit keeps a tumour that crosses the midline from hiding itself.
+        paired = np.clip(self._mirrored(dilate(thick, 1)), 1, _BRIGHTEST_ANATOMY) - 1
+        # A faint lesion shows as a small but widespread difference between the sides.
+        wide = mean_nearby(np.minimum(self._levels, 1.4), self._solid, 4, 0.001)
+        asymmetry = np.clip(wide - self._mirrored(wide), -0.1, 0.1)
+        return thick - 1 - _PAIRED_SHARE * paired + asymmetry / 2
+
+    def _core(self, seed: Seed, allowed: Array) -> Array:
         """Cells that are surely part of the lesion."""
+        bright = allowed & (self._levels > _BRIGHTEST_ANATOMY)
         if seed.source == "box":
-            bright = levels > self._healthy_top
-            thick = bright & (self._seeds > 0)
+            thick = allowed & (self._seeds > 0)
             return thick if thick.any() else bright
         cell = self._frame.cell_at(seed.center)
         if self._seeds[cell]:
             return self._seeds == self._seeds[cell]
-        near = np.zeros(levels.shape, bool)
+        near = np.zeros_like(allowed)
         near[cell] = True
         for radius in (2, 6):  # the second reaches from a dark centre to the bright rim
-            if (core := dilate(near, radius) & (levels > self._healthy_top)).any():
+            if (core := dilate(near, radius) & bright).any():
+                return core
+        return dilate(near, 2) & allowed & (self._anomaly > _ANOMALY_LIMITS[0])
+
+    def _grow(self, core: Array, allowed: Array, thickness: float) -> _Lesion | None:
+        """The region and the level of its edge, each of which is estimated from the other."""
+        inside, lesion = core, None
+        for _ in range(3):
+            if not inside.any():
                 break
-        return core
-
-    def _grow(self, core: Array, levels: Array, thickness: float) -> tuple[Array, float] | None:
-        """The region and its threshold, each of which is estimated from the other."""
-        if not core.any():
-            return None
-        for _ in range(2):
-            level = self._healthy_top + _EDGE_SHARE * (np.median(levels[core]) - self._healthy_top)
-            bright = levels > level
+            edge = self._edge(inside)
+            votes = np.clip((self._levels - edge) / _SURE, -1, 1)
+            # Cells amid the lesion are drawn in, and those on its spurs pushed out.
+            pull = (gaussian_filter(inside.astype(np.float32), 2 * thickness) - 0.3) / 2
+            bright = allowed & (gaussian_filter(votes, thickness) + pull > 0)
             parts = label(opening(bright, thickness), connectivity=1)
-            votes = np.bincount(parts[core], np.square(levels[core] - level), minlength=2)[1:]
-            if not votes.any():
-                return None
-            core = parts == votes.argmax() + 1
-        return dilate(dilate(core, 1) & bright, 1) & bright, float(level)
+            is_reached = np.bincount(parts[core], minlength=parts.max() + 1) > 0
+            is_reached[0] = False
+            inside = is_reached[parts]
+            if is_reached.any():
+                lesion = _Lesion(inside | dilate(inside, 1) & allowed & (votes + pull > 0), edge)
+        return lesion
 
-    def _refined(self, inside: Array, level: float, score: float) -> Outline:
-        """Takes in the dark centre, and moves the edge to the threshold on a finer grid."""
-        box = bounds(inside, margin=4)
-        coarse = self._frame.part(box)
-        hollow = opening(_enclosed(inside[box]) & (self._levels[box] > _FLUID), _THICKNESS)
-        solid = fill_holes(closing(inside[box] | hollow, 1), batch=inside.ndim == 3)
-        stop = coarse.to_scan(coarse.shape)
-        fine = Frame.covering(coarse.start, stop, np.maximum(_CELL_MM / 2 / self._spacing, 1))
+    def _edge(self, inside: Array) -> Array:
+        healthy = self._tissue & ~dilate(inside | self._is_suspect, _CLEARANCE)
+        if not healthy.any():
+            healthy = self._tissue
+        normal = local_level(self._levels, healthy & self._solid)
+        ratios = self._levels / normal
+        opposite = mean_nearby(np.minimum(ratios, 1.5), healthy & self._solid, 1.5, 0.1)
+        anatomy = _MIRROR_SHARE * (self._mirrored(opposite) - 1)
+        ratios -= anatomy
+        usual = ratios[healthy]
+        middle, upper = np.percentile(usual[:: 1 + len(usual) // 20_000], [50, 75]).tolist()
+        top, typical = middle + _HEALTHY_SPREADS * (upper - middle), np.median(ratios[inside])
+        level = min(
+            top + _EDGE_SHARE * (typical - top), middle + _FAINT_EDGE_SHARE * (typical - middle)
+        )
+        return normal * (np.float32(level) + anatomy)
+
+    def _refined(self, lesion: _Lesion, score: float) -> Outline:
+        """Takes in the dark centre, and moves the edge to its level on a finer grid."""
+        box = bounds(lesion.inside, margin=4)
+        inside, coarse = lesion.inside[box], self._frame.part(box)
+        hollow = opening(_enclosed(inside) & self._tissue[box], 2)
+        solid = fill_holes(closing(inside | hollow, 1), batch=inside.ndim == 3)
+        pixels = corners(coarse.footprint(self._array.shape))
+        fine = Frame.covering(*pixels, np.maximum(_CELL_MM / 2 / self._spacing, 1))
         depth = coarse.within(fine).sample(gaussian_filter(solid.astype(np.float32), 0.8))
-        levels = self._brain.relative(gaussian_filter(fine.sample(self._array), 0.7))
-        contrast = levels / self._frame.within(fine).sample(self._normal) - level
+        sigmas = np.minimum(0.7, 1 / (fine.step * self._spacing))  # thick slices are blurred enough
+        levels = self._brain.relative(gaussian_filter(fine.sample(self._array), sigmas.tolist()))
+        contrast = levels - coarse.within(fine).sample(lesion.edge[box] * self._shading[box])
         # Contrast decides near the coarse edge; the limits keep it from acting far from there.
         return Outline(fine, depth - 0.5 + np.clip(4 * contrast, -0.45, 0.45), score)
 
-    def _evidence(self, excess: Array, cells: Array) -> Array:
-        return excess * _CELL_MM * cells ** (1 / self._levels.ndim)
+    def _mirrored(self, values: Array) -> Array:
+        """The values at the same place in the other hemisphere."""
+        return values.take(self._opposite_columns, axis=-1, mode="clip")
 
+    def _evidence(self, anomaly: Array, cells: Array) -> Array:
+        return anomaly * _CELL_MM * cells ** (1 / self._levels.ndim)
 
-def _healthy(levels: Array, tissue: Array, deep: Array) -> Array:
-    """The tissue that is clear of thick, plainly bright regions."""
-    bright = opening(deep & (gaussian_filter(levels, _SEED_SIGMA) > _PLAIN_LEVEL), _THICKNESS)
-    healthy = tissue & ~dilate(bright, 3)
-    return healthy if healthy.any() else tissue
-
-
-def _mirrored(values: Array, tissue: Array) -> Array:
-    """The values at the same place in the other hemisphere."""
-    columns = np.arange(values.shape[-1])
-    midline = np.average(columns, weights=tissue.reshape(-1, len(columns)).sum(axis=0))
-    return values.take(np.rint(2 * midline - columns).astype(int), axis=-1, mode="clip")
-
-
-def _shading(levels: Array, healthy: Array) -> Array:
-    """The local level of healthy tissue, which varies with the distance from the coils."""
-    coarse = Frame.covering(np.zeros(levels.ndim), levels.shape, 4)
-    solid = healthy & (levels > (1 + _FLUID) / 2)
-    # Adding a little to both sums gives 1 where there is no healthy tissue nearby.
-    total, weight = (
-        gaussian_filter(coarse.sample(values), _SHADING_MM / _CELL_MM / 4) + 0.01
-        for values in (levels * solid, solid)
-    )
-    shading = coarse.restore(total / weight, levels.shape)[1]
-    return shading * np.median((levels / shading)[healthy])
+    def _score(self, evidence: float) -> float:
+        return saturating(evidence, _CONVINCING[self._levels.ndim])
 
 
 def _enclosed(mask: Array) -> Array:
