@@ -131,12 +131,13 @@ class FlairFinder:
         cell = self._frame.cell_at(seed.center)
         if self._seeds[cell]:
             return self._seeds == self._seeds[cell]
-        near = np.zeros_like(allowed)
-        near[cell] = True
-        for radius in (2, 6):  # the second reaches from a dark centre to the bright rim
-            if (core := dilate(near, radius) & bright).any():
-                return core
-        return dilate(near, 2) & allowed & (self._anomaly > _ANOMALY_LIMITS[0])
+        click = np.zeros_like(allowed)
+        click[cell] = True
+        near, far = dilate(click, 2), dilate(click, 6)
+        # A click beside a seed is in the dim or dead part of that lesion.
+        beside = np.isin(self._seeds, self._seeds[far & self._is_suspect])
+        cores = beside | near & bright, far & bright, near & (self._anomaly > _ANOMALY_LIMITS[0])
+        return next(filter(np.any, cores), near & bright)
 
     def _grow(self, core: Array, allowed: Array, thickness: float) -> _Lesion | None:
         """The region and the level of its edge, each of which is estimated from the other."""
