@@ -16,7 +16,7 @@ endif()
 set(isas baseline)
 set(flags_avx2 -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mavx512ifma
-  -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mprefer-vector-width=512)
+  -mavx512vbmi -mavx512vbmi2 -mavx512vnni -mavx512vpopcntdq -mprefer-vector-width=512)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 warns about deliberately undefined operands in its own AVX-512 header.
   list(APPEND flags_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)

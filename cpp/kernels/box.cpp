@@ -35,16 +35,14 @@ auto divider(Index area) {
 
 template <class T>
 bool try_three_by_three(const View& image, const View& out, const Tile& tile, Border border) {
-  const auto column = [](const auto& at)
-                          LK_LAMBDA { return std::array{at(0, -1) + at(0, 0) + at(0, 1)}; };
-  const auto mean =
-      [divide = divider<T>(9)](const auto& left, const auto& centre, const auto& right)
-          LK_LAMBDA { return divide(left[0] + centre[0] + right[0]); };
+  const auto across = [](Vec<T> a, Vec<T> b, Vec<T> c) LK_LAMBDA { return a + b + c; };
+  const auto mean = [divide = divider<T>(9)](const ThreeRows<Vec<T>>& rows)
+                        LK_LAMBDA { return divide(rows.upper + rows.lower + rows.outer); };
   if constexpr (std::is_same_v<T, u16>)
-    return try_direct_filter<u8, 2, T>(image, out, tile, border, column, mean);
+    return try_direct_filter<u8, 2, T>(image, out, tile, border, across, mean);
   else if (image.dtype == DType::u16)
-    return try_direct_filter<u16, 2, T>(image, out, tile, border, column, mean);
-  else return try_direct_filter<i16, 2, T>(image, out, tile, border, column, mean);
+    return try_direct_filter<u16, 2, T>(image, out, tile, border, across, mean);
+  else return try_direct_filter<i16, 2, T>(image, out, tile, border, across, mean);
 }
 
 /// Integers in wide 2-D windows: a running sum down each column, and differences of running sums
@@ -97,10 +95,11 @@ void filter_by_running_sums(const View& image, const View& out, const Tile& tile
 template <class T>
 void filter(const View& image, const View& out, Extent radius, Border border) {
   const Index area = volume(window_of(radius));
-  const TileHints hints{.halo = radius,
-                        .cycles = 0.15 * sizeof(T) * image.ndim,
-                        .max_width = width_in_cache(2 * radius.y + 5, sizeof(T)),
-                        .plane_bytes = sizeof(T)};
+  const TileHints hints{
+      .halo = radius,
+      .cycles = 0.15 * sizeof(T) * image.ndim,
+      .max_width = radius.y > 8 ? 1024 : width_in_cache(2 * radius.y + 5, sizeof(T)),
+      .plane_bytes = sizeof(T)};
   for_each_tile(image, hints, [&](const Tile& tile) {
     if constexpr (std::is_integral_v<T>)
       if (radius == Extent{0, 1, 1} && try_three_by_three<T>(image, out, tile, border)) return;

@@ -18,8 +18,15 @@ LK_INLINE Vec<T> every_other(Vec<T> low, Vec<T> high) {
                         xsimd::make_batch_constant<Bits, EveryOther<First>, xsimd::default_arch>());
 }
 
-View band(const View& approximation, const ChannelView& details, int b) {
-  return b == 0 ? approximation : details.channel(b - 1);
+/// A reader or a writer for each band of a tile.
+template <class Access>
+std::vector<Access> each_band(const View& approximation, const ChannelView& details,
+                              const Tile& tile) {
+  std::vector<Access> bands;
+  bands.reserve(details.channels + 1);
+  bands.emplace_back(approximation, tile);
+  for (Index b = 0; b < details.channels; ++b) bands.emplace_back(details.channel(b), tile);
+  return bands;
 }
 
 /// The pixels that a tile of coefficients covers. They may overhang an odd image by one.
@@ -49,9 +56,7 @@ void haar_split(const View& image, const View& approximation, const ChannelView&
     constexpr int bands = 1 << Dims, lines = bands / 2;
     const RowReader<T> reader(image, doubled<Dims>(tile), {}, Border::nearest);
     const Rows<T> buffers(lines, 2 * padded<T>(tile.width()));
-    std::vector<RowWriter<T>> writers;
-    writers.reserve(bands);
-    for (int b = 0; b < bands; ++b) writers.emplace_back(band(approximation, details, b), tile);
+    const auto writers = each_band<RowWriter<T>>(approximation, details, tile);
     for_each_row(tile, [&](Index z, Index y) {
       const T* from[lines];
       T* to[bands];
@@ -82,9 +87,7 @@ void haar_merge(const View& approximation, const ChannelView& details, const Vie
     const bool whole =
         writer.is_direct() && pixels.width() == 2 * tile.width() && tile.width() >= lanes<T>;
     const Rows<T> inputs(bands, tile.width()), outputs(lines, 2 * padded<T>(tile.width()));
-    std::vector<RowReader<T>> readers;
-    readers.reserve(bands);
-    for (int b = 0; b < bands; ++b) readers.emplace_back(band(approximation, details, b), tile);
+    const auto readers = each_band<RowReader<T>>(approximation, details, tile);
     for_each_row(tile, [&](Index z, Index y) {
       const T* from[bands];
       T* to[lines];

@@ -36,7 +36,8 @@ void flood_words(BitImage& reached, const BitImage& open, bool diagonal,
     if (at < first || at >= last) return;
     if (const u64 fresh = bits & allowed[at] & ~seen[at]) seen[at] |= fresh, pending.push_back(at);
   };
-  while (!pending.empty()) {
+  for (Index done = 1; !pending.empty(); ++done) {
+    if (done % 65536 == 0) check_interrupt();
     const Index at = pending.back();
     pending.pop_back();
     const u64 bits = seen[at] = fill_runs(seen[at], allowed[at]);

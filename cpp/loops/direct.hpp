@@ -6,59 +6,79 @@
 
 namespace lk::LK_ISA {
 
-/// Writes `combine(left, centre, right)` for each pixel of a tile. Each is `column(at)`, an array
-/// of vectors, where `at(dz, dy)` is a neighbour within 1 pixel; in 2-D, dz is 0. Returns false if
-/// the layout, the border or a NaN needs the general path.
-template <class T, int Dims, class W = T, class Column, class Combine>
+/// What `across` gave for the three rows of a window. `upper` and `lower` are in the window of the
+/// next or the previous row too, so the compiler shares whatever is made of them alone.
+template <class Row>
+struct ThreeRows {
+  const Row &outer, &upper, &lower, &centre;
+};
+
+/// Writes `down(ThreeRows)` for each pixel of a tile, where each row is `across(left, centre,
+/// right)`. In 3-D, `down` also gets the pixels in front and behind. Returns false if the layout,
+/// the border or a NaN needs the general path.
+template <class T, int Dims, class W = T, class Across, class Down>
 bool try_direct_filter(const View& images, const View& outputs, const Tile& tile, Border border,
-                       const Column& column, const Combine& combine) {
-  constexpr int depth = Dims == 3, step = lanes<W>;
+                       const Across& across, const Down down) {
+  constexpr int step = lanes<W>, band = 4;
   const View image = images.image(tile.image), out = outputs.image(tile.image);
-  const Index begin = tile.begin.x, end = tile.end.x, last = end - step;
-  if (image.stride.x != sizeof(T) || out.stride.x != sizeof(T) || last < begin ||
-      border == Border::constant)
+  const Index begin = tile.begin.x, last = tile.end.x - step;
+  if (image.stride.x != sizeof(T) || out.stride.x != sizeof(T) || last <= begin ||
+      tile.height() < band || border == Border::constant)
     return false;
 
   const Index before = border_source(begin - 1, image.shape.x, border),
-              after = border_source(end, image.shape.x, border);
-  const Index whole = end - tile.width() % step;
-  Flags<W> has_nan(false);
-  for_each_row(tile, [&](Index z, Index y) LK_LAMBDA {
-    const T* rows[2 * depth + 1][3];
-    unrolled<3 * (2 * depth + 1)>([&](auto i) LK_LAMBDA {
-      rows[i / 3][i % 3] = &image.at<T>(border_source(z + i / 3 - depth, image.shape.z, border),
-                                        border_source(y + i % 3 - 1, image.shape.y, border));
+              after = border_source(tile.end.x, image.shape.x, border);
+  Vec<W> faults(0);
+  const auto filter_band = [&](Index z, Index y) LK_LAMBDA {
+    const T* rows[band + 2];
+    T* results[band];
+    unrolled<band + 2>([&](auto r) LK_LAMBDA {
+      rows[r] = &image.at<T>(z, border_source(y + r - 1, image.shape.y, border));
     });
-    const auto column_from = [&](const auto& fetch) LK_LAMBDA {
-      return column([&](int dz, int dy) LK_LAMBDA {
-        const Vec<W> values = fetch(rows[dz + depth][dy + 1]);
-        if constexpr (std::is_floating_point_v<T>) has_nan = has_nan | (values != values);
+    unrolled<band>([&](auto r) LK_LAMBDA { results[r] = &out.at<T>(z, y + r); });
+    const auto plane = [&](Index dz) {
+      return (border_source(z + dz, image.shape.z, border) - z) * image.stride.z / Index{sizeof(T)};
+    };
+    const Index front = plane(-1), back = plane(1);
+
+    // The side is -1 for the first vector of a row, 1 for the last, and otherwise 0.
+    const auto filter_at = [&]<int Side>(Index x) LK_LAMBDA {
+      Vec<W> seen(0);
+      const auto watched = [&](Vec<W> values) LK_LAMBDA {
+        if constexpr (std::is_floating_point_v<T>) seen += values;
         return values;
+      };
+      const auto row = [&](const T* pixels) LK_LAMBDA {
+        const Vec<W> centre = watched(load_as<W>(pixels + x));
+        return across(Side < 0 ? slide<step - 1>(watched(Vec<W>(pixels[before])), centre)
+                               : load_as<W>(pixels + x - 1),
+                      centre,
+                      Side > 0 ? slide<1>(centre, watched(Vec<W>(pixels[after])))
+                               : load_as<W>(pixels + x + 1));
+      };
+      using Row = decltype(row(nullptr));
+      Row done[band + 2];
+      unrolled<band + 2>([&](auto r) LK_LAMBDA { done[r] = row(rows[r]); });
+      unrolled<band>([&](auto r) LK_LAMBDA {
+        constexpr int upper = r / 2 * 2 + 1;
+        const ThreeRows<Row> window{done[r % 2 ? r + 2 : r], done[upper], done[upper + 1],
+                                    done[r + 1]};
+        const T* const centre = rows[r + 1] + x;
+        if constexpr (Dims == 2) store_as(results[r] + x, down(window));
+        else
+          store_as(results[r] + x,
+                   down(window, watched(load(centre + front)), watched(load(centre + back))));
       });
+      if constexpr (std::is_floating_point_v<T>) faults = faults | (seen - seen);
     };
-    const auto vector_at = [&](Index x) LK_LAMBDA {
-      return column_from([&](const T* row) LK_LAMBDA { return load_as<W>(row + x); });
-    };
-    const auto pixel_at = [&](Index x) LK_LAMBDA {
-      return column_from([&](const T* row) LK_LAMBDA { return Vec<W>(row[x]); });
-    };
-    T* const result = &out.at<T>(z, y);
-    const auto emit = [&](Index x, auto left, const auto& centre, auto right) LK_LAMBDA {
-      unrolled<std::tuple_size_v<decltype(left)>>([&](auto i) LK_LAMBDA {
-        left[i] = slide<step - 1>(left[i], centre[i]), right[i] = slide<1>(centre[i], right[i]);
-      });
-      store_as(result + x, combine(left, centre, right));
-    };
-    auto left = pixel_at(before), centre = vector_at(begin);
-    for (Index x = begin; x + step < whole; x += step) {
-      const auto right = vector_at(x + step);
-      emit(x, left, centre, right);
-      left = centre, centre = right;
-    }
-    emit(whole - step, left, centre, pixel_at(whole < end ? whole : after));
-    if (whole < end) emit(last, pixel_at(last - 1), vector_at(last), pixel_at(after));
-  });
-  return xsimd::none(has_nan);
+    filter_at.template operator()<-1>(begin);
+    for (Index x = begin + step; x < last; x += step) filter_at.template operator()<0>(x);
+    filter_at.template operator()<1>(last);
+  };
+  for (Index z = tile.begin.z; z < tile.end.z; ++z)
+    for (Index y = tile.begin.y; y < tile.end.y; y += band)
+      filter_band(z, lesser(y, tile.end.y - band));
+  return xsimd::all(faults == Vec<W>(0));
 }
 
 }  // namespace lk::LK_ISA

@@ -70,6 +70,13 @@ class KeyRows {
     });
   }
 
+  void write(Index z, Index y, const Key<T>* keys) const {
+    produce(z, y, [keys, width = width_](Key<T>* row, auto finish) {
+      for_each_step<lanes<T>>(
+          width, [&](Index x) LK_LAMBDA { store(row + x, finish(opaque(load(keys + x)))); });
+    });
+  }
+
  private:
   RowReader<T> reader_;
   RowWriter<T> writer_;

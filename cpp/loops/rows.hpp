@@ -19,6 +19,17 @@ inline View crop(View image, Extent begin, Extent end) {
   return image;
 }
 
+/// Room for one image in row-major order.
+class StagedImage {
+ public:
+  StagedImage() = default;
+  explicit StagedImage(const View& like);
+  View view;
+
+ private:
+  Buffer<std::byte> memory_;
+};
+
 template <class W>
 class RowReader {
  public:
@@ -39,15 +50,9 @@ class RowReader {
                  lesser(right_, shape.x)};
     near_ = crop(image_, held_.begin, held_.end);
     if (near_.shape.z > 0 && near_.shape.y > 0 && is_transposed(near_)) {
-      View staged = near_;
-      // An odd number of cache lines per row keeps a column from crowding into one set.
-      const Index item = size_of(near_.dtype),
-                  row = (ceil_div(near_.shape.x * item, cache_line) | 1) * cache_line;
-      staged.stride = {(near_.shape.y | 1) * row, row, item};
-      staging_ = Buffer<std::byte>(near_.shape.z * staged.stride.z, Uninitialized{});
-      staged.data = staging_.data();
-      copy_image(near_, staged);
-      near_ = staged;
+      staging_ = StagedImage(near_);
+      copy_image(near_, staging_.view);
+      near_ = staging_.view;
     }
     const Index overhang = greater(held_.begin.x - left_, right_ - held_.end.x);
     is_simple_ = overhang == 0 || (border == Border::mirror && overhang < held_.width());
@@ -109,7 +114,7 @@ class RowReader {
 
   View image_, near_;
   Tile held_{};
-  Buffer<std::byte> staging_;
+  StagedImage staging_;
   PixelReader<W> read_;
   Border border_;
   W outside_;
@@ -118,20 +123,25 @@ class RowReader {
   bool is_copy_;
 };
 
+/// Every row of the tile must be written. The output may hold them only once the writer is gone.
 template <class W>
 class RowWriter {
  public:
   RowWriter(const View& batch, const Tile& tile)
-      : image_(batch.image(tile.image)),
+      : part_(crop(batch.image(tile.image), tile.begin, tile.end)),
         write_(pixel_writer<W>(batch.dtype)),
-        origin_(tile.begin.x),
-        width_(tile.width()),
-        direct_(batch.dtype == dtype_of<W>() && batch.stride.x == sizeof(W) && width_ >= lanes<W>) {
+        origin_(tile.begin),
+        width_(tile.width()) {
+    if (part_.pixels() <= most_staged && is_transposed(part_)) {
+      staging_ = std::make_unique<Staging>(part_);
+      part_ = staging_->image.view;
+    }
+    direct_ = part_.dtype == dtype_of<W>() && part_.stride.x == sizeof(W) && width_ >= lanes<W>;
     if (!direct_) buffer_ = Buffer<W>(width_, Uninitialized{});
   }
 
   void write(Index z, Index y, const W* row) const {
-    write_(row, image_.address(z, y, origin_), image_.stride.x, width_);
+    write_(row, part_.address(z - origin_.z, y - origin_.y), part_.stride.x, width_);
   }
 
   bool is_direct() const { return direct_; }
@@ -139,7 +149,7 @@ class RowWriter {
   /// A place for a row, which is the output itself where that is possible. It has room for the
   /// width or for one vector, whichever is more, as `for_each_step` needs.
   W* open(Index z, Index y) const {
-    return direct_ ? &image_.at<W>(z, y, origin_) : buffer_.data();
+    return direct_ ? &part_.at<W>(z - origin_.z, y - origin_.y) : buffer_.data();
   }
   void close(Index z, Index y) const {
     if (!direct_) write(z, y, buffer_.data());
@@ -152,9 +162,19 @@ class RowWriter {
   }
 
  private:
-  View image_;
+  static constexpr Index most_staged = 1 << 18;
+  struct Staging {
+    explicit Staging(const View& part) : target(part), image(part) {}
+    ~Staging() { copy_image(image.view, target); }
+    View target;
+    StagedImage image;
+  };
+
+  View part_;
+  std::unique_ptr<Staging> staging_;
   PixelWriter<W> write_;
-  Index origin_, width_;
+  Extent origin_;
+  Index width_;
   bool direct_;
   Buffer<W> buffer_;
 };

@@ -142,6 +142,7 @@ void reduce_boxes(const Tile& tile, Extent radius, Index span, const Read& read,
 
   across_z.start_at(tile.begin.z - radius.z);
   for (Index z = tile.begin.z - radius.z; z < tile.end.z + radius.z; ++z, across_z.advance()) {
+    if (radius.z > 0) check_interrupt();
     across_y.start_at(top);
     for (Index line = 0; line < height; ++line, across_y.advance()) {
       T* const row = radius.y > 0 ? across_y.slot(0) : columns.data();

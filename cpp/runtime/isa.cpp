@@ -19,7 +19,7 @@ std::vector<std::string> available_isas() {
   names.emplace_back("avx2");
   if (LK_HAS("avx512f") && LK_HAS("avx512cd") && LK_HAS("avx512dq") && LK_HAS("avx512bw") &&
       LK_HAS("avx512vl") && LK_HAS("avx512ifma") && LK_HAS("avx512vbmi") && LK_HAS("avx512vbmi2") &&
-      LK_HAS("avx512vnni"))
+      LK_HAS("avx512vnni") && LK_HAS("avx512vpopcntdq"))
     names.emplace_back("avx512");
 #endif
   return names;

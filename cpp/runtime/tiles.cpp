@@ -20,6 +20,9 @@ bool is_transposed(const View& view) {
   const auto is_closer = [&](Index length, Index stride) {
     return length > 1 && stride != 0 && std::abs(stride) < step;
   };
+  const Index item = size_of(view.dtype);
+  if (view.stride.y == item && step >= 8 * item && lesser(view.shape.y, view.shape.x) >= 8)
+    return true;
   return view.shape.x > 1 && step >= 64 &&
          (is_closer(view.shape.y, view.stride.y) || is_closer(view.shape.z, view.stride.z));
 }

@@ -33,7 +33,7 @@ constexpr Index width_in_cache(Index rows, Index item_size) {
   return clamped<Index>((36 << 10) / (rows * item_size) / 64 * 64, 128, 4096 / item_size);
 }
 
-/// True if walking along x would touch a new cache line at every pixel.
+/// True if rows are quicker to reach through a transposed copy than pixel by pixel.
 bool is_transposed(const View& view);
 
 class TileGrid {

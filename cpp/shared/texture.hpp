@@ -55,6 +55,21 @@ LK_SHARED_INLINE T pair_term(Statistic statistic, T a, T b, T levels) {
   }
 }
 
+/// The sum of a statistic's term over all pairs, from the counts of each a, d and s. The levels are
+/// taken less `shift`, and there are `size` counts of a.
+LK_SHARED inline double marginal_sum(Statistic statistic, const i64* by_a, const i64* by_d,
+                                     const i64* by_s, Index size, double shift, double levels) {
+  const bool of_s = statistic <= Statistic::s4, of_a = statistic >= Statistic::a;
+  const i64* const counts = of_s ? by_s : of_a ? by_a : by_d;
+  const double origin = of_s ? 2 * shift : of_a ? shift : 0;
+  double sum = 0;
+  for (Index v = 0; v < (of_s ? 2 : 1) * size; ++v)
+    if (counts[v])
+      sum += static_cast<double>(counts[v]) *
+             pair_term(statistic, static_cast<double>(v) - origin, 0.0, levels);
+  return sum;
+}
+
 /// `get(statistic)` gives a statistic of the levels less `shift`, counted from 0. In a symmetric
 /// matrix, those of a and of b follow from the others and only `entropy_a` is asked for.
 template <class Get>

@@ -1,4 +1,4 @@
-// Byte look-ups and dot products, which only AVX-512 does fast enough to build on.
+// Byte look-ups, bit counts and dot products, which only AVX-512 does fast enough to build on.
 #pragma once
 
 #include "simd/vec.hpp"
@@ -27,6 +27,14 @@ LK_INLINE Vec<u16> look_up(const u16* table, Vec<u16> index) {
   const Vec<u16> found = xsimd::select(has(128), xsimd::select(has(64), quarter(3), quarter(2)),
                                        xsimd::select(has(64), quarter(1), quarter(0)));
   return xsimd::select(has(0xff00), index, found);
+}
+
+LK_INLINE Vec<u64> count_bits(Vec<u64> words) { return _mm512_popcnt_epi64(words); }
+
+/// One bit for each byte: whether it has bit `Bit` set.
+template <int Bit>
+LK_INLINE u64 bit_plane(Vec<u8> bytes) {
+  return _mm512_test_epi8_mask(bytes, Vec<u8>(1 << Bit));
 }
 
 /// |a - b| of signed bytes.

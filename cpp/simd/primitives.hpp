@@ -184,11 +184,14 @@ LK_INLINE Flags<T> flags_from(u64 bits) {
 #endif
 }
 
-LK_INLINE int count_flags(Flags<u16> flags) {
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  return std::popcount(static_cast<u32>(_mm256_movemask_epi8(flags))) / 2;
+/// The number of negative lanes in two vectors.
+LK_INLINE int count_negative(Vec<i16> a, Vec<i16> b) {
+#if defined(__AVX512F__)
+  return std::popcount(_mm512_movepi8_mask(_mm512_packs_epi16(a, b)));
+#elif defined(__AVX2__)
+  return std::popcount(static_cast<u32>(_mm256_movemask_epi8(_mm256_packs_epi16(a, b))));
 #else
-  return std::popcount(flags.mask());
+  return -xsimd::reduce_add((a >> 15) + (b >> 15));
 #endif
 }
 

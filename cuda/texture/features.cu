@@ -46,13 +46,7 @@ __global__ void __launch_bounds__(block_threads, 1)
 
   // Each statistic is a short sum over one marginal, which one thread takes.
   const auto mean = [&](S statistic, double shift) {
-    const bool of_s = statistic <= S::s4, of_a = statistic >= S::a;
-    const i64* const marginal = of_s ? by_s : of_a ? by_a : by_d;
-    const double origin = of_s ? 2 * shift : of_a ? shift : 0;
-    double sum = 0;
-    for (int v = 0; v < (of_s ? 2 : 1) * size; ++v)
-      sum += static_cast<double>(marginal[v]) * pair_term(statistic, v - origin, 0.0, levels);
-    return sum / total;
+    return marginal_sum(statistic, by_a, by_d, by_s, size, shift, levels) / total;
   };
   const auto entropy = [&](const i64* marginal, int length) {
     double sum = count_log(static_cast<i64>(total));

@@ -1,8 +1,11 @@
 // Floats are first merged into fine bins. The bins around each cut of the best partition are then
 // opened into their real values and the partition is solved again, until every cut lies between
 // real values. All sums are integers, so the order of the pixels does not matter.
+#include <mutex>
+
 #include "kernels/clustering/partition.hpp"
 #include "loops/scan.hpp"
+#include "runtime/sort.hpp"
 #include "shared/clustering.hpp"
 
 namespace lk::LK_ISA {
@@ -31,7 +34,7 @@ class Tally {
   }
 
   void compact() {
-    std::ranges::sort(entries, {}, &Entry::first);
+    sort_interruptibly(entries);
     std::size_t size = 0;
     for (const Entry& entry : entries) {
       if (size > 0 && entries[size - 1].first == entry.first)
@@ -128,54 +131,78 @@ class FloatHistogram {
   }
 
   void count() {
-    struct alignas(cache_line) Squares {
-      Wide sum = 0;
+    // One word holds a bin's count above the sum of its offsets, until either might overflow.
+    constexpr int count_shift = 41;
+    constexpr Index most_pending = (Index{1} << 22) - max_run;
+    struct alignas(cache_line) Share {
+      Wide squares = 0;
+      Index pending = 0;
     };
-    const Rows<Bin> tables(samples_.workers(), std::ssize(bins_));
-    std::vector<Squares> squares(samples_.workers());
-    samples_.for_each([&, shift = shift_](const T* values, Index n, int worker) {
-      alignas(cache_line) u32 bins[max_run], offsets[max_run];
-      u64 sum = 0;
-      for (Index x = 0; x < n; ++x) {
-        const u32 at = position(values[x]);
-        bins[x] = at >> shift;
-        offsets[x] = at & ((u32{1} << shift) - 1);
-        sum += u64{offsets[x]} * offsets[x];
+    const Rows<u64> tables(samples_.workers(), std::ssize(bins_));
+    std::vector<Share> shares(samples_.workers());
+    std::mutex mutex;
+    const auto flush = [&](int worker) {
+      const std::lock_guard lock(mutex);
+      for (u64* word = tables[worker]; Bin& bin : bins_) {
+        bin.count += *word >> count_shift;
+        bin.offsets += std::exchange(*word++, 0) % (u64{1} << count_shift);
       }
-      squares[worker].sum += sum;
-      Bin* const table = tables[worker];
-      const auto add = [&](Index x, u64 times) LK_LAMBDA {
-        table[bins[x]].count += times;
-        table[bins[x]].offsets += times * offsets[x];
-      };
+      squared_offsets_ += std::exchange(shares[worker], {}).squares;
+    };
+    samples_.for_each([&, shift = shift_](const T* values, Index n, int worker) {
+      alignas(cache_line) u32 bins[max_run];
+      alignas(cache_line) u64 words[max_run];
+      u64 squares = 0;
+      for (Index x = 0; x < n; ++x) {
+        const u32 at = position(values[x]), offset = at & ((u32{1} << shift) - 1);
+        bins[x] = at >> shift;
+        words[x] = u64{1} << count_shift | offset;
+        squares += u64{offset} * offset;
+      }
+      u64* const table = tables[worker];
       Index x = 0;
       for (; x + lanes<T> <= n; x += lanes<T>) {
-        if (xsimd::all(load(values + x) == Vec<T>(values[x]))) add(x, lanes<T>);
-        else unrolled<lanes<T>>([&](auto i) LK_LAMBDA { add(x + i, 1); });
+        if (xsimd::all(load(values + x) == Vec<T>(values[x])))
+          table[bins[x]] += lanes<T> * words[x];
+        else unrolled<lanes<T>>([&](auto i) LK_LAMBDA { table[bins[x + i]] += words[x + i]; });
       }
-      for (; x < n; ++x) add(x, 1);
+      for (; x < n; ++x) table[bins[x]] += words[x];
+      shares[worker].squares += squares;
+      if ((shares[worker].pending += n) > most_pending) flush(worker);
     });
-    for (int worker = 0; worker < samples_.workers(); ++worker) {
-      squared_offsets_ += squares[worker].sum;
-      for (Index b = 0; b < std::ssize(bins_); ++b) {
-        bins_[b].count += tables[worker][b].count;
-        bins_[b].offsets += tables[worker][b].offsets;
-      }
-    }
+    for (int worker = 0; worker < samples_.workers(); ++worker) flush(worker);
     for (const Bin& bin : bins_) pixels_ += static_cast<double>(bin.count);
   }
 
+  /// Flags the values of the wanted bins, which lie in `spans` of (first, one past the last).
+  void flag_wanted(const T* values, Index n, const std::vector<std::pair<u16, u16>>& spans,
+                   u8* __restrict flags) const {
+    constexpr std::size_t most_compared = 12;  // beyond that, a look-up per pixel is quicker
+    alignas(cache_line) u16 bins[max_run];
+    for (Index x = 0, shift = shift_; x < n; ++x)
+      bins[x] = static_cast<u16>(position(values[x]) >> static_cast<int>(shift));
+    if (spans.size() > most_compared) {
+      for (Index x = 0; x < n; ++x) flags[x] = wanted_[bins[x]];
+      return;
+    }
+    std::fill_n(flags, n, u8{0});
+    for (const auto& [first, stop] : spans)
+      for (Index x = 0; x < n; ++x) flags[x] |= u16(bins[x] - first) < u16(stop - first);
+  }
+
   bool open_wanted() {
-    if (std::ranges::count(wanted_, 1) == 0) return false;
+    std::vector<std::pair<u16, u16>> spans;
+    for (u16 b = 0; b < bins_.size(); ++b) {
+      if (!wanted_[b]) continue;
+      if (spans.empty() || spans.back().second != b) spans.emplace_back(b, b);
+      ++spans.back().second;
+    }
+    if (spans.empty()) return false;
     std::vector<Tally> found(samples_.workers());
-    samples_.for_each([&, shift = shift_](const T* values, Index n, int worker) {
-      alignas(cache_line) u32 bins[max_run];
+    samples_.for_each([&](const T* values, Index n, int worker) {
       alignas(cache_line) u8 flags[max_run];
       alignas(cache_line) T kept[max_run];
-      const u8* const wanted = wanted_.data();
-      for (Index x = 0; x < n; ++x) bins[x] = position(values[x]) >> shift;
-#pragma GCC unroll 8
-      for (Index x = 0; x < n; ++x) flags[x] = wanted[bins[x]];
+      flag_wanted(values, n, spans, flags);
       const Index count = keep_flagged(values, flags, n, kept);
       for (Index x = 0; x < count; ++x) found[worker].add(kept[x]);
     });

@@ -2,6 +2,7 @@
 
 #include "lesionkit/clustering.hpp"
 #include "loops/scan.hpp"
+#include "simd/bytes.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -53,14 +54,61 @@ void count_values(const T* values, Index n, u32* zero_bin) {
   for (; x < n; ++x) ++zero_bin[Index{values[x]} * Tables];
 }
 
+#if LK_HAS_BYTE_TABLES
+/// Counts a whole run of bytes with no store per pixel. With one bit per pixel, the pixels of a
+/// value are those with its high half and its low half. `sums` has a vector for each value.
+void count_by_bit_planes(const u8* values, u64* sums) {
+  constexpr int words = max_run / 64, blocks = words / lanes<u64>;
+  alignas(cache_line) u64 planes[8][words];
+  for (int w = 0; w < words; ++w) {
+    const Vec<u8> bytes = load(values + 64 * w);
+    unrolled<8>([&](auto bit) LK_LAMBDA { planes[bit][w] = bit_plane<bit>(bytes); });
+  }
+  Vec<u64> has_half[2][16][blocks];
+  for (int half = 0; half < 2; ++half) {
+    for (int block = 0; block < blocks; ++block) {
+      unrolled<16>([&](auto value) LK_LAMBDA {
+        const auto agrees = [&](int bit) LK_LAMBDA {
+          const Vec<u64> plane = load(planes[4 * half + bit] + block * lanes<u64>);
+          return value >> bit & 1 ? plane : ~plane;
+        };
+        has_half[half][value][block] = (agrees(0) & agrees(1)) & (agrees(2) & agrees(3));
+      });
+    }
+  }
+  for (int high = 0; high < 16; ++high) {
+    Vec<u64> pixels[blocks], any(0);
+    unrolled<blocks>([&](auto b) LK_LAMBDA { any = any | (pixels[b] = has_half[1][high][b]); });
+    if (xsimd::all(any == Vec<u64>(0))) continue;
+    unrolled<16>([&](auto low) LK_LAMBDA {
+      u64* const at = sums + (16 * high + low) * lanes<u64>;
+      Vec<u64> sum = load(at);
+      unrolled<blocks>([&](auto b)
+                           LK_LAMBDA { sum += count_bits(pixels[b] & has_half[0][low][b]); });
+      store(at, sum);
+    });
+  }
+}
+#endif
+
 template <int Tables, class T>
 Levels count_levels(const View& image, const View& mask, Index low, Index bins) {
   const Samples<T> samples(image, mask, image.pixels() > 16 * bins ? 1 : 0);
   const Rows<u32> tables(samples.workers(), bins * Tables);
+  const bool by_planes = LK_HAS_BYTE_TABLES && sizeof(T) == 1 && image.pixels() >= 8 * max_run;
+  const Rows<u64> plane_sums(by_planes * samples.workers(), bins * lanes<u64>);
   samples.for_each([&](const T* values, Index n, int worker) {
+#if LK_HAS_BYTE_TABLES
+    if constexpr (sizeof(T) == 1)
+      if (by_planes && n == max_run) return count_by_bit_planes(values, plane_sums[worker]);
+#endif
     count_values<Tables>(values, n, tables[worker] - low * Tables);
   });
   u32* const counts = tables[0];
+  for (int worker = 0; by_planes && worker < samples.workers(); ++worker)
+    for (Index bin = 0; bin < bins; ++bin)
+      counts[bin * Tables] +=
+          static_cast<u32>(xsimd::reduce_add(load(plane_sums[worker] + bin * lanes<u64>)));
   for (int worker = 1; worker < samples.workers(); ++worker)
     for (Index i = 0; i < bins * Tables; ++i) counts[i] += tables[worker][i];
 

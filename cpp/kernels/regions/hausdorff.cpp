@@ -28,6 +28,7 @@ struct Boundary {
         for_each_bit(*word & ~core, [&](int bit) { xs.push_back(static_cast<i32>(64 * w + bit)); });
       }
       if (std::ssize(xs) == first) return;
+      if (rows.size() % 64 == 63) check_interrupt();
       if (rows.empty() || rows.back().z != z) planes.push_back(std::ssize(rows));
       rows.push_back({z, y, first, std::ssize(xs)});
     });
@@ -147,6 +148,7 @@ double directed(const Boundary& from, const Boundary& to, const View& mask, Axes
     // Only in a volume is a plane's distance asked for twice.
     if (!caches[worker]) caches[worker].emplace(to, spacing, mask.ndim == 3 ? mask.shape.y : 0);
     for (const Query query : queries[block]) {
+      if (query.row % 16 == 0) check_interrupt();
       const Boundary::Row& row = from.rows[query.row];
       u64 wanted = 0;
       for (Index i = query.first; i < row.last && from.xs[i] / step == block; ++i)

@@ -1,6 +1,8 @@
 // Runs of pixels are numbered by counting bits, and joined wherever two of them first touch.
 #include "lesionkit/regions.hpp"
 #include "loops/bits.hpp"
+#include "runtime/orientation.hpp"
+#include "runtime/sort.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -42,13 +44,34 @@ class Labeller {
   }
 
   /// Replaces each run's parent with its label. A parent is always an earlier run.
-  void number() {
+  i32 number() {
     i32 count = 0;
     for (i32 run = 1; run <= runs_; ++run) {
       const i32 parent = parents_[run];
       count += parent == run;
       parents_[run] = parent == run ? count : parents_[parent];
     }
+    return count;
+  }
+
+  /// Puts the labels in the raster order of the image with y and x exchanged.
+  void renumber_transposed(i32 count) {
+    const Extent shape = bits_.shape;
+    std::vector<std::pair<Index, i32>> first(count, {volume(shape), 0});
+    i32 run = 0;
+    for_each_row({0, {}, shape}, [&](Index z, Index y) {
+      for (Index w = 0; w < bits_.words; ++w) {
+        for_each_bit(starts(bits_.row(z, y) - bits_.data() + w), [&](int bit) LK_LAMBDA {
+          const i32 index = parents_[++run] - 1;
+          const Index place = (z * shape.x + 64 * w + bit) * shape.y + y;
+          first[index] = {lesser(first[index].first, place), index};
+        });
+      }
+    });
+    sort_interruptibly(first);
+    std::vector<i32> labels(count);
+    for (i32 rank = 0; rank < count; ++rank) labels[first[rank].second] = rank + 1;
+    for (run = 1; run <= runs_; ++run) parents_[run] = labels[parents_[run] - 1];
   }
 
   /// Writes whole vectors, from pixel `first` of a row on.
@@ -119,7 +142,9 @@ class Labeller {
 
 }  // namespace
 
-void label(const View& mask, int connectivity, const View& out) {
+void label(const View& given_mask, int connectivity, const View& given_out) {
+  const Orientation turn = Orientation::by_shape(given_mask);
+  const View mask = turn(given_mask), out = turn(given_out);
   for_each_image(mask, 1, [&](Index i) {
     const BitImage bits = BitImage::of(mask, i);
     Labeller labeller(bits);
@@ -129,24 +154,28 @@ void label(const View& mask, int connectivity, const View& out) {
       for (Index first = layers * band / bands, layer = first; layer < layers * (band + 1) / bands;
            ++layer) {
         labeller.join_layer(layer, connectivity, true, layer > first);
-        if (bits.deep) check_interrupt();
+        if (bits.deep || layer % 256 == 0) check_interrupt();
       }
     });
     for (Index band = 1; band < bands; ++band)
       labeller.join_layer(layers * band / bands, connectivity, false, true);
-    labeller.number();
+    const i32 count = labeller.number();
+    if (mask.shape != given_mask.shape) labeller.renumber_transposed(count);
 
     const View labels = out.image(i);
-    for_each_tile(labels, {.cycles = 0.3, .max_width = 8192}, [&](const Tile& tile) {
-      const Index whole = tile.width() / 64 * 64;
-      i32 tail[64];
-      for_each_row(tile, [&](Index z, Index y) {
-        i32* const row = &labels.at<i32>(z, y, tile.begin.x);
-        labeller.paint(z, y, tile.begin.x, whole, row);
-        labeller.paint(z, y, tile.begin.x + whole, tile.width() - whole, tail);
-        std::copy_n(tail, tile.width() - whole, row + whole);
-      });
-    });
+    for_each_tile(labels, {.cycles = 0.3, .max_width = is_transposed(labels) ? 512 : 8192},
+                  [&](const Tile& tile) {
+                    const Index whole = tile.width() / 64 * 64;
+                    i32 tail[64];
+                    const RowWriter<i32> writer(labels, tile);
+                    for_each_row(tile, [&](Index z, Index y) {
+                      writer.produce(z, y, [&](i32* row) {
+                        labeller.paint(z, y, tile.begin.x, whole, row);
+                        labeller.paint(z, y, tile.begin.x + whole, tile.width() - whole, tail);
+                        std::copy_n(tail, tile.width() - whole, row + whole);
+                      });
+                    });
+                  });
   });
 }
 

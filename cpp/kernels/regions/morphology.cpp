@@ -33,24 +33,27 @@ template <class T, class Op>
 bool try_nearest_neighbours(const View& image, const View& out, const Tile& tile, Extent halo,
                             const std::vector<Stage>& stages) {
   if (halo.x != 1 || halo.y != 1 || halo.z > 1) return false;
-  // A column gives what it adds to its own pixel, and what it adds to those beside it.
-  const auto upright = [](const auto& at)
-                           LK_LAMBDA { return Op{}(Op{}(at(0, -1), at(0, 1)), at(0, 0)); };
-  const auto cross = [&](const auto& at) LK_LAMBDA { return std::array{upright(at), at(0, 0)}; };
-  const auto square = [&](const auto& at) LK_LAMBDA { return std::array{upright(at)}; };
-  const auto deep_cross = [&](const auto& at) LK_LAMBDA {
-    return std::array{Op{}(upright(at), Op{}(at(-1, 0), at(1, 0))), at(0, 0)};
+  using V = Vec<T>;
+  struct Row {
+    V whole, middle;
   };
-  const auto combine = [](const auto& left, const auto& centre, const auto& right) LK_LAMBDA {
-    return Op{}(centre.front(), Op{}(left.back(), right.back()));
+  const auto across = [](V a, V b, V c) LK_LAMBDA { return Row{Op{}(Op{}(a, b), c), b}; };
+  const auto square = [](const ThreeRows<Row>& rows) LK_LAMBDA {
+    return Op{}(Op{}(rows.upper.whole, rows.lower.whole), rows.outer.whole);
   };
+  const auto cross = [](const ThreeRows<Row>& rows) LK_LAMBDA {
+    return Op{}(Op{}(rows.upper.middle, rows.lower.middle),
+                Op{}(rows.outer.middle, rows.centre.whole));
+  };
+  const auto deep_cross = [cross](const ThreeRows<Row>& rows, V front, V back)
+                              LK_LAMBDA { return Op{}(cross(rows), Op{}(front, back)); };
   const std::size_t wide_rows = stages[0].rows.size(), narrow_rows = stages[1].rows.size();
   if (halo.z == 1)
     return wide_rows == 1 && narrow_rows == 4 &&
-           try_direct_filter<T, 3>(image, out, tile, Border::nearest, deep_cross, combine);
+           try_direct_filter<T, 3>(image, out, tile, Border::nearest, across, deep_cross);
   return wide_rows == 1
-             ? try_direct_filter<T, 2>(image, out, tile, Border::nearest, cross, combine)
-             : try_direct_filter<T, 2>(image, out, tile, Border::nearest, square, combine);
+             ? try_direct_filter<T, 2>(image, out, tile, Border::nearest, across, cross)
+             : try_direct_filter<T, 2>(image, out, tile, Border::nearest, across, square);
 }
 
 template <class T, class Op>

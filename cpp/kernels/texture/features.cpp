@@ -66,15 +66,9 @@ class Summary {
   i64 entries() const { return symmetric_ ? 2 * pairs_ : pairs_; }
 
   double mean(Statistic statistic, double shift, double levels) const {
-    const bool of_s = statistic <= Statistic::s4, of_a = statistic >= Statistic::a;
-    const i64* const counts = marginals_[of_s ? 2 : of_a ? 0 : 3];
-    const double origin = of_s ? 2 * shift : of_a ? shift : 0;
-    double sum = 0;
-    for (Index v = 0; v < (of_s ? 2 : 1) * levels_; ++v)
-      if (counts[v])
-        sum += static_cast<double>(counts[v]) *
-               pair_term(statistic, static_cast<double>(v) - origin, 0.0, levels);
-    return sum / static_cast<double>(pairs_);
+    return marginal_sum(statistic, marginals_[0], marginals_[3], marginals_[2], levels_, shift,
+                        levels) /
+           static_cast<double>(pairs_);
   }
 
   double counted(Statistic statistic) const {

@@ -1,0 +1,21 @@
+// Sorting that Ctrl-C can stop.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "runtime/parallel.hpp"
+
+namespace lk {
+
+/// Sorts pairs by their first members.
+template <class Pair>
+void sort_interruptibly(std::vector<Pair>& pairs) {
+  unsigned comparisons = 0;
+  std::ranges::sort(pairs, [&](const Pair& a, const Pair& b) {
+    if (++comparisons % (1 << 20) == 0) check_interrupt();
+    return a.first < b.first;
+  });
+}
+
+}  // namespace lk
