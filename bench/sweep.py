@@ -7,18 +7,21 @@ Each variant changes one thing about a real 512² uint8 slice on one thread. A c
 """
 
 import argparse
+import dataclasses
 import json
 import os
 from pathlib import Path
 
 import numpy as np
 
+import lesionkit as lk
 from lesionkit import _cpu
 from lesionkit.bench.measure import measure
 from lesionkit.bench.peers import equal_threads
 from lesionkit.bench.workloads import WORKLOADS
 from scans import scans
 
+DTYPES = ("uint8", "uint16", "int16", "float32", "float64")
 PYTHON_ALLOWANCE = 5e-6
 #: On the largest inputs these peers take minutes, and on the others they are far from the fastest.
 SLOW_PEERS = ("scikit-fuzzy", "flash-radiomics", "scikit-learn", "SimpleITK")
@@ -32,19 +35,44 @@ def noise(image):
     return np.random.default_rng(0).integers(0, 256, image.shape, np.uint8)
 
 
+def batch_of_tiles(image):
+    return image.reshape(4, 128, 4, 128).swapaxes(1, 2).reshape(16, 128, 128).copy()
+
+
+def batched(workload):
+    """One call takes the whole batch, and each peer loops over it."""
+
+    def prepare(images):
+        singles = [workload.prepare(image) for image in images]
+        if isinstance(singles[0], tuple):
+            return tuple(map(np.stack, zip(*singles, strict=True))), singles
+        if isinstance(singles[0], lk.Pyramid):
+            return workload.prepare(images, batch=True), singles
+        return np.stack(singles), singles
+
+    return dataclasses.replace(
+        workload,
+        prepare=prepare,
+        run=lambda both: workload.run(both[0], batch=True),
+        peers={
+            name: lambda both, peer=peer: [peer(single) for single in both[1]]
+            for name, peer in workload.peers.items()
+        },
+    )
+
+
 VARIANTS = {
-    **{
-        dtype: each(np.asarray, dtype=dtype)
-        for dtype in ("uint8", "uint16", "int16", "float32", "float64")
-    },
+    **{dtype: each(np.asarray, dtype=dtype) for dtype in DTYPES},
     **{size: each(np.asarray, size) for size in ("64", "odd", "1024", "12M")},
     "volume": each(np.asarray, "volume", "int16"),
+    "batch": each(batch_of_tiles),
     "wide": each(lambda image: image.reshape(8, -1)),
     "tall": each(lambda image: image.reshape(-1, 8)),
     "fortran": each(np.asfortranarray, dtype="float64"),
     "strided": each(lambda image: image[::2, ::2], "1024"),
     "noise": each(noise),
     "flat": each(lambda image: np.where(image > 230, image, 7).astype(np.uint8)),
+    "sparse": each(lambda image: image * lk.opening(image > 150, 2)),
     "avx2": each(np.asarray),
     "all threads": each(np.asarray, "1024"),
 }
@@ -60,22 +88,40 @@ def sweep(workloads, variants, seconds):
         _cpu.set_isa("avx2" if variant == "avx2" else best_isa)
         with equal_threads(len(os.sched_getaffinity(0)) if variant == "all threads" else 1):
             for workload in workloads:
-                if not workload.peers or set(workload.peers) <= set(skipped):
-                    continue
-                result = measure(
-                    workload, images, seconds, with_reference=False, without_peers=skipped
-                )
-                if result.peers:
-                    peer = min(result.peers, key=result.peers.get)
-                    ours = max(result.ours - PYTHON_ALLOWANCE, 1e-6)
-                    yield {
-                        "operation": workload.name,
-                        "input": variant,
-                        "ms": 1e3 * result.ours,
-                        "peer": peer,
-                        "ratio": result.peers[peer] / ours,
-                        "copies": ours / result.copy,
-                    }
+                yield from case(workload, variant, images, seconds, skipped)
+
+
+def case(workload, variant, images, seconds, skipped):
+    checks_reference = variant in DTYPES
+    if not checks_reference and set(workload.peers) <= set(skipped):
+        return
+    timed = batched(workload) if variant == "batch" else workload
+    result = measure(timed, images, seconds, checks_reference, skipped)
+    assert result.agrees is not False, (workload.name, variant)
+    peer = min(result.peers, key=result.peers.get, default=None)
+    ours = max(result.ours - PYTHON_ALLOWANCE, 1e-6)
+    yield {
+        "operation": workload.name,
+        "input": variant,
+        "ms": 1e3 * result.ours,
+        "peer": peer,
+        "ratio": peer and result.peers[peer] / ours,
+        "reference": result.reference and result.reference / ours,
+        "copies": ours / result.copy,
+    }
+
+
+def report(cases, key, goal, rival):
+    """Lists the cases whose ratio falls short of the goal, worst first."""
+    cases = sorted((case for case in cases if case[key]), key=lambda case: case[key])
+    short = [case for case in cases if case[key] < goal and case["copies"] > 2]
+    for case in short:
+        print(
+            f"{case[key]:5.2f}x {case['peer'] if key == 'ratio' else 'reference':<16} "
+            "{operation:<24} {input:<12} {ms:9.3f} ms {copies:6.1f} copies".format(**case)
+        )
+    slower = sum(case[key] < 1 for case in short)
+    print(f"Of {len(cases)} cases, {len(short)} are under {goal}x {rival} and {slower} under 1x.\n")
 
 
 def main():
@@ -86,22 +132,11 @@ def main():
     parser.add_argument("-o", "--output", type=Path)
     options = parser.parse_args()
     workloads = [w for name, w in WORKLOADS.items() if name.startswith(tuple(options.only or [""]))]
-    cases = sorted(
-        sweep(workloads, options.input or VARIANTS, options.seconds), key=lambda case: case["ratio"]
-    )
+    cases = list(sweep(workloads, options.input or VARIANTS, options.seconds))
     if options.output:
         options.output.write_text(json.dumps(cases, indent=1))
-    short = [case for case in cases if case["ratio"] < 2 and case["copies"] > 2]
-    for case in short:
-        print(
-            "{ratio:5.2f}x {peer:<16} {operation:<18} {input:<12} "
-            "{ms:9.3f} ms {copies:6.1f} copies".format(**case)
-        )
-    slower = sum(case["ratio"] < 1 for case in short)
-    print(
-        f"{len(cases)} cases: {1 - len(short) / len(cases):.1%} at 2x or more, "
-        f"{slower} slower than a peer"
-    )
+    report(cases, "ratio", 2, "the fastest peer")
+    report(cases, "reference", 10, "the reference")
 
 
 if __name__ == "__main__":

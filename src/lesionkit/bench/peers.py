@@ -78,7 +78,8 @@ def ckwrap_kmeans(image: Array, k: int) -> Array:
     counts = np.bincount(image.ravel())
     levels = np.flatnonzero(counts)
     table = np.zeros(len(counts), np.uint8)
-    table[levels] = ckwrap.ckmeans(levels.astype(float), k, counts[levels].astype(float)).labels + 1
+    weights = counts[levels].astype(float)
+    table[levels] = ckwrap.ckmeans(levels.astype(float), min(k, len(levels)), weights).labels + 1
     return table.take(image)
 
 

@@ -1,0 +1,96 @@
+"""Morphology, regions and scores."""
+
+import numpy as np
+
+import lesionkit as lk
+from lesionkit._typing import Array
+from lesionkit.bench import peers
+from lesionkit.bench.peers import (
+    cc3d,
+    cv2,
+    dip,
+    flat,
+    skmeasure,
+)
+from lesionkit.bench.workloads.base import Workload
+
+
+def _dilate(radius: int) -> Workload:
+    disc = (np.hypot(*np.mgrid[-radius : radius + 1, -radius : radius + 1]) <= radius).view(
+        np.uint8
+    )
+    return Workload(
+        f"dilate r{radius}",
+        lambda x, **o: lk.dilate(x, radius, **o),
+        {
+            "OpenCV": flat(lambda x: cv2.dilate(x, disc)),
+            "DIPlib": lambda x: dip.Dilation(x, 2 * radius + 0.01),
+        },
+        has_cuda_kernel=False,
+    )
+
+
+def _opencv_fill(mask: Array) -> Array:
+    padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    return cv2.floodFill(padded, None, (0, 0), 2)[1][1:-1, 1:-1] != 2
+
+
+def _two_masks(image: Array) -> Array:
+    mask = image > lk.otsu(image)
+    return mask, np.roll(mask, (2, 3), (0, 1))
+
+
+def _bright(image: Array) -> Array:
+    """The brightest class of a smoothed scan, which has the size and shape of real lesions."""
+    return lk.kmeans(lk.box_filter(image, 3), 4).labels == 4
+
+
+def _two_lesions(image: Array) -> Array:
+    mask = _bright(image)
+    return mask, np.roll(lk.opening(mask, 1), (2, 3), (0, 1))
+
+
+WORKLOADS = [
+    Workload(
+        "dice",
+        lambda pair, **o: lk.dice(*pair, **o),
+        {"NumPy": lambda p: 2 * np.count_nonzero(p[0] & p[1]) / sum(map(np.count_nonzero, p))},
+        _two_masks,
+    ),
+    *map(_dilate, (1, 3, 15)),
+    Workload(
+        "fill holes",
+        lk.fill_holes,
+        {"OpenCV": flat(_opencv_fill), "DIPlib": lambda m: dip.FillHoles(m, 1)},
+        lambda x: x > lk.otsu(x),
+        has_cuda_kernel=False,
+    ),
+    Workload(
+        "label",
+        lk.label,
+        {
+            "OpenCV": flat(lambda m: cv2.connectedComponents(m.view(np.uint8))),
+            "cc3d": lambda m: cc3d.connected_components(m, binary_image=True),
+        },
+        lambda x: x > lk.otsu(x),
+        has_cuda_kernel=False,
+    ),
+    Workload(
+        "regions",
+        lambda x, **o: lk.regions(x, **o),
+        {
+            "cc3d": lambda x: cc3d.statistics(x.view(np.uint32), no_slice_conversion=True),
+            "scikit-image": lambda x: skmeasure.regionprops_table(
+                x, properties=("area", "bbox", "centroid")
+            ),
+        },
+        lambda x: lk.label(x > lk.otsu(x)),
+        has_cuda_kernel=False,
+    ),
+    Workload(
+        "hd95",
+        lambda pair, **o: lk.hausdorff(*pair, percentile=95, **o),
+        {"surface-distance": peers.surface_hd95},
+        _two_lesions,
+    ),
+]
