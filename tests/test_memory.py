@@ -56,3 +56,39 @@ def test_running_out_of_memory_raises():
             print("refused")
     """
     assert run_python(code).stdout == "refused\n"
+
+
+def test_calls_leak_nothing():
+    """.ci/release raises LESIONKIT_LEAK_CALLS to a million."""
+    code = """
+        import ctypes, gc, os, sys, numpy as np, lesionkit as lk
+        from lesionkit.bench.workloads import WORKLOADS
+
+        class MallocInfo(ctypes.Structure):
+            _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped e f used g h".split()]
+
+        mallinfo = ctypes.CDLL(None).mallinfo2
+        mallinfo.restype = MallocInfo
+        image = lk.phantom((18, 20)).image
+        jobs = [(w.run, w.prepare(image)) for w in WORKLOADS.values()]
+
+        def held_after(rounds):
+            for _ in range(rounds):
+                for run, prepared in jobs:
+                    run(prepared)
+                try:
+                    lk.otsu(image, mask=image < 0)
+                except ValueError:
+                    pass
+            gc.collect()
+            info = mallinfo()
+            references = sys.getrefcount(image) + sys.getrefcount(image.dtype)
+            return np.array([info.used + info.mapped, sys.getallocatedblocks(), references])
+
+        before = held_after(100)
+        calls = int(os.environ.get("LESIONKIT_LEAK_CALLS", 15_000))
+        print(*held_after(calls // len(jobs)) - before)
+    """
+    heap_bytes, objects, references = map(int, run_python(code).stdout.split())
+    # One leaked block per round would be about 300 objects, or 10 kB.
+    assert (heap_bytes < 8000, objects < 150, references) == (True, True, 0), (heap_bytes, objects)

@@ -98,7 +98,7 @@ void filter(const View& image, const View& out, Extent radius, Border border) {
   const TileHints hints{
       .halo = radius,
       .cycles = 0.15 * sizeof(T) * image.ndim,
-      .max_width = radius.y > 8 ? 1024 : width_in_cache(2 * radius.y + 5, sizeof(T)),
+      .max_width = greater<Index>(width_in_cache(2 * radius.y + 5, sizeof(T)), 512),
       .plane_bytes = sizeof(T)};
   for_each_tile(image, hints, [&](const Tile& tile) {
     if constexpr (std::is_integral_v<T>)

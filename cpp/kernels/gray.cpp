@@ -40,10 +40,14 @@ void convert_run(const Run& red, Index channel_stride, T* __restrict gray) {
     if constexpr (std::is_same_v<T, u8> && !std::is_integral_v<decltype(by)> &&
                   !std::is_integral_v<decltype(gap)>) {
       constexpr Index overread = 6;  // pixels
-      for (; x + lanes<i32> + overread <= n; x += lanes<i32>)
-        store_narrowed(gray + x, xsimd::to_int(xsimd::fma(
-                                     xsimd::to_float(luma_thousandths<by>(pixels + x * by)),
-                                     Vec<float>(0.001f), Vec<float>(0.5005f))));
+      const auto quarter = [&](Index i) LK_LAMBDA {
+        const Vec<i32> sums = luma_thousandths<by>(pixels + (x + i * lanes<i32>)*by);
+        return xsimd::to_int(
+            xsimd::fma(xsimd::to_float(sums), Vec<float>(0.001f), Vec<float>(0.5005f)));
+      };
+      for (; x + lanes<u8> + overread <= n; x += lanes<u8>)
+        store(gray + x, narrowed_to_bytes(quarter(0), quarter(1), quarter(2), quarter(3)));
+      for (; x + lanes<i32> + overread <= n; x += lanes<i32>) store_narrowed(gray + x, quarter(0));
     }
 #endif
     if constexpr (std::is_floating_point_v<T> && !std::is_integral_v<decltype(gap)>) {

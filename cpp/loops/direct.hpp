@@ -28,6 +28,7 @@ bool try_direct_filter(const View& images, const View& outputs, const Tile& tile
 
   const Index before = border_source(begin - 1, image.shape.x, border),
               after = border_source(tile.end.x, image.shape.x, border);
+  const Index ahead = (band + 1) * image.stride.y / Index{sizeof(T)};
   Vec<W> faults(0);
   const auto filter_band = [&](Index z, Index y) LK_LAMBDA {
     const T* rows[band + 2];
@@ -49,12 +50,10 @@ bool try_direct_filter(const View& images, const View& outputs, const Tile& tile
         return values;
       };
       const auto row = [&](const T* pixels) LK_LAMBDA {
-        const Vec<W> centre = watched(load_as<W>(pixels + x));
-        return across(Side < 0 ? slide<step - 1>(watched(Vec<W>(pixels[before])), centre)
-                               : load_as<W>(pixels + x - 1),
-                      centre,
-                      Side > 0 ? slide<1>(centre, watched(Vec<W>(pixels[after])))
-                               : load_as<W>(pixels + x + 1));
+        const auto at = [&](Index dx) LK_LAMBDA { return opaque(load_as<W>(pixels + x + dx)); };
+        const Vec<W> centre = watched(at(0));
+        return across(Side < 0 ? slide<step - 1>(watched(Vec<W>(pixels[before])), centre) : at(-1),
+                      centre, Side > 0 ? slide<1>(centre, watched(Vec<W>(pixels[after]))) : at(1));
       };
       using Row = decltype(row(nullptr));
       Row done[band + 2];
@@ -64,6 +63,7 @@ bool try_direct_filter(const View& images, const View& outputs, const Tile& tile
         const ThreeRows<Row> window{done[r % 2 ? r + 2 : r], done[upper], done[upper + 1],
                                     done[r + 1]};
         const T* const centre = rows[r + 1] + x;
+        __builtin_prefetch(centre + ahead);
         if constexpr (Dims == 2) store_as(results[r] + x, down(window));
         else
           store_as(results[r] + x,

@@ -4,9 +4,8 @@
 #include <algorithm>
 #include <array>
 
-#include "loops/buffer.hpp"
-#include "runtime/parallel.hpp"
-#include "simd/convert.hpp"
+#include "loops/rows.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 
@@ -138,12 +137,28 @@ Index keep_flagged(const T* values, const u8* flags, Index n, T* kept) {
   return count;
 }
 
+/// A mask in the memory order of its image. It is copied if it lay across that order.
+class OrderedMask {
+ public:
+  OrderedMask(const View& mask, const View& image) : view(mask) {
+    const Orientation turn(image);
+    if (!mask || !is_transposed(turn(mask))) return;
+    copy_ = StagedImage(turn(mask));
+    copy_image(turn(mask), copy_.view);
+    view = turn(copy_.view);
+  }
+  View view;
+
+ private:
+  StagedImage copy_;
+};
+
 /// The finite values of one image that lie inside its mask.
 template <class T>
 class Samples {
  public:
   Samples(const View& image, const View& mask, double cycles_per_pixel)
-      : scan_({image, mask}, cycles_per_pixel) {}
+      : mask_(mask, image), scan_({image, mask_.view}, cycles_per_pixel) {}
 
   int workers() const { return scan_.workers(); }
 
@@ -169,6 +184,7 @@ class Samples {
   }
 
  private:
+  OrderedMask mask_;
   Scan<2> scan_;
 };
 

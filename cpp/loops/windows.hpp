@@ -42,12 +42,13 @@ void reduce_rows(const T* const* terms, Index count, T* out, Index n, const Fini
   });
 }
 
-/// Windows along a row. A long one is pieced together from windows of 4, 16, 64... values.
+/// Windows of odd size along a row. A long one is pieced together from ever longer windows, each
+/// four times the last.
 template <class T, class Op>
 class WindowAlongRow {
  public:
   WindowAlongRow(Index size, Index width)
-      : size_(size), width_(width), levels_(level_count(size), width + size + lanes<T>) {}
+      : size_(size), width_(width), levels_(level_count(size) + 2, width + size + lanes<T>) {}
 
   /// out[x] covers `row[x .. x + size)`.
   template <class Finish>
@@ -66,7 +67,14 @@ class WindowAlongRow {
     }
     const T* terms[24]{};
     Index count = 0, offset = 0, span = 1, pieces = size_;
-    for (Index level = 0; pieces > direct; ++level, span *= 4, pieces /= 4) {
+    if constexpr (sizeof(T) >= 4) {
+      if (size_ > direct) {
+        reduce_in_registers(row, levels_[0], levels_[1]);
+        terms[count++] = levels_[1] + size_ / lanes<T> * lanes<T>;
+        row = levels_[0], span = lanes<T>, pieces /= span;
+      }
+    }
+    for (Index level = 2; pieces > direct; ++level, span *= 4, pieces /= 4) {
       for (Index i = 0; i < pieces % 4; ++i, offset += span) terms[count++] = row + offset;
       const T* quarters[] = {row, row + span, row + 2 * span, row + 3 * span};
       reduce_rows<T, Op>(quarters, 4, levels_[level], width_ + size_ - 4 * span);
@@ -78,6 +86,24 @@ class WindowAlongRow {
 
  private:
   static constexpr Index direct = 9;
+
+  /// Writes the windows that are one vector long, and those as long as the rest of `size_`. All
+  /// later pieces then lie whole vectors apart, and no load straddles two cache lines.
+  void reduce_in_registers(const T* row, T* whole, T* rest) const {
+    constexpr int rounds = std::countr_zero(unsigned{lanes<T>});
+    Vec<T> later_whole[rounds]{}, later_rest[rounds]{};
+    for (Index size = size_, x = (width_ + size - 2) / lanes<T> * lanes<T>; x >= 0; x -= lanes<T>) {
+      Vec<T> doubled = load(row + x), part = doubled;
+      unrolled<rounds>([&](auto i) LK_LAMBDA {
+        const auto after = [&](Vec<T> own, Vec<T>& later)
+                               LK_LAMBDA { return slide<1 << i>(own, std::exchange(later, own)); };
+        if (i > 0 && size >> i & 1) part = Op{}(doubled, after(part, later_rest[i]));
+        doubled = Op{}(doubled, after(doubled, later_whole[i]));
+      });
+      store(whole + x, doubled), store(rest + x, part);
+    }
+  }
+
   static Index level_count(Index size) { return size > direct ? 1 + level_count(size / 4) : 0; }
 
   Index size_, width_;

@@ -135,6 +135,20 @@ LK_INLINE Vec<i32> load_widened_words(const u64 (&words)[2]) {
 }
 
 #if defined(__AVX2__)
+/// Four vectors of values from 0 to 255 as one of bytes.
+LK_INLINE Vec<u8> narrowed_to_bytes(Vec<i32> a, Vec<i32> b, Vec<i32> c, Vec<i32> d) {
+  constexpr int blocks = sizeof(Vec<u8>) / 16;  // packing works within each of these
+  const Vec<i32> order = lane_indices<i32>(),
+                 from = (order & (blocks - 1)) * 4 + (order >> blocks / 2);
+#if defined(__AVX512F__)
+  return _mm512_permutexvar_epi32(
+      from, _mm512_packus_epi16(_mm512_packs_epi32(a, b), _mm512_packs_epi32(c, d)));
+#else
+  return _mm256_permutevar8x32_epi32(
+      _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d)), from);
+#endif
+}
+
 /// 299 red + 587 green + 114 blue of a vector's worth of byte pixels that lie `Step` bytes apart.
 /// It reads up to 16 bytes beyond them.
 template <int Step>

@@ -25,7 +25,8 @@ LK_INLINE void store(T* to, Vec<T> value) {
   value.store_unaligned(to);
 }
 
-/// Hides where a vector came from, so that the compiler cannot turn a short loop into memmove.
+/// Hides where a vector came from, so that the compiler neither loads it again for each use nor
+/// turns a short loop into memmove.
 template <class T>
 LK_INLINE Vec<T> opaque(Vec<T> value) {
 #if defined(__SSE2__)

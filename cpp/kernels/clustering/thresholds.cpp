@@ -39,7 +39,8 @@ void count_thresholds_below(const View& image, const View& mask, const std::vect
       else if (limit < std::numeric_limits<T>::max()) thresholds.push_back(round_down<T>(limit));
     }
     const double cycles = 0.03 * sizeof(T) * static_cast<double>(limits.size() + 1);
-    Scan<3>({image, mask, labels}, cycles).for_each([&](const auto& runs, int) {
+    const OrderedMask ordered(mask, image);
+    Scan<3>({image, ordered.view, labels}, cycles).for_each([&](const auto& runs, int) {
       alignas(cache_line) T buffer[max_run];
       alignas(cache_line) u8 flags[max_run];
       const u8* const inside = runs[1].data ? runs[1].dense(flags) : nullptr;

@@ -1,5 +1,7 @@
 // Each column keeps, for every level, minus the number of its values above that level. The cost
 // then does not grow with the width or height of the window, and does not depend on the pixels.
+#include <map>
+
 #include "kernels/median/methods.hpp"
 
 namespace lk::LK_ISA {
@@ -17,21 +19,17 @@ class Columns {
 
   void clear() const { std::fill_n(counts_[1], level_count * span_, Count{0}); }
 
-  /// Adds a row of the image, and if there is one takes another away.
-  template <class... Leaving>
-  void update(const u8* entering, const Leaving*... leaving) const {
-    // The levels are shifted down by 128, since signed comparisons are the quicker ones.
-    const Vec<Count> lowest = lane_indices<Count>() - Count{127} - Count{1};
-    Count* column = counts_[1];
-    for (Index x = 0, span = span_; x < span; ++x, column += level_count) {
-      unrolled<parts>([&](auto p) LK_LAMBDA {
-        const Vec<Count> levels = lowest + static_cast<Count>(p * step);
-        const auto is_below = [&](const u8* row)
-                                  LK_LAMBDA { return levels < static_cast<Count>(row[x] - 128); };
-        Vec<Count> counts = load(column + p * step);
-        counts = xsimd::decr_if(counts, is_below(entering));
-        ((counts = xsimd::incr_if(counts, is_below(leaving))), ...);
-        store(column + p * step, counts);
+  void add(const u8* row, Count times) const {
+    change(0, span_, [=](Vec<Count> counts, const auto& is_below) LK_LAMBDA {
+      return xsimd::select(is_below(row), counts - times, counts);
+    });
+  }
+
+  void exchange(const u8* entering, const u8* leaving) const {
+    for (Index x = 0; x < span_; x += 8) {
+      if (std::memcmp(entering + x, leaving + x, 8) == 0) continue;
+      change(x, lesser(x + 8, span_), [=](Vec<Count> counts, const auto& is_below) LK_LAMBDA {
+        return xsimd::incr_if(xsimd::decr_if(counts, is_below(entering)), is_below(leaving));
       });
     }
   }
@@ -62,6 +60,24 @@ class Columns {
   }
 
  private:
+  /// `is_below(row)` tells `update` which levels lie below that row's pixel in the column.
+  template <class Update>
+  LK_INLINE void change(Index first, Index last, const Update update) const {
+    // The levels are shifted down by 128, since signed comparisons are the quicker ones.
+    const Vec<Count> lowest = lane_indices<Count>() + Count{-128};
+    Count* column = counts_[first + 1];
+    for (Index x = first; x < last; ++x, column += level_count) {
+      Vec<Count> counts[parts];
+      unrolled<parts>([&](auto p) LK_LAMBDA {
+        const Vec<Count> levels = lowest + static_cast<Count>(p * step);
+        counts[p] = update(load(column + p * step), [&](const u8* row) LK_LAMBDA {
+          return levels < static_cast<Count>(row[x] - 128);
+        });
+      });
+      unrolled<parts>([&](auto p) LK_LAMBDA { store(column + p * step, counts[p]); });
+    }
+  }
+
   Index span_;
   Rows<Count> counts_;  ///< the first column stays empty
 };
@@ -76,15 +92,20 @@ void filter(const View& image, const View& out, const Tile& tile, Extent radius,
     reader.read(z, y, lines[slot] + radius.x);
     return lines[slot];
   };
+  // Near the border a window holds some rows several times.
+  std::map<Index, Count> first_rows;
+  for (Index y = tile.begin.y - radius.y; y <= tile.begin.y + radius.y; ++y)
+    ++first_rows[border_source(y, image.shape.y, border)];
+
   for (Index z = tile.begin.z; z < tile.end.z; ++z) {
     if (z > tile.begin.z) columns.clear();
-    for (Index y = tile.begin.y - 2 * radius.y; y < tile.end.y; ++y) {
+    for (Index y = tile.begin.y; y < tile.end.y; ++y) {
       for (Index plane = z - radius.z; plane <= z + radius.z; ++plane) {
-        const u8* const entering = line(0, plane, y + radius.y);
-        if (y > tile.begin.y) columns.update(entering, line(1, plane, y - radius.y - 1));
-        else columns.update(entering);
+        if (y > tile.begin.y)
+          columns.exchange(line(0, plane, y + radius.y), line(1, plane, y - radius.y - 1));
+        else
+          for (const auto& [row, times] : first_rows) columns.add(line(0, plane, row), times);
       }
-      if (y < tile.begin.y) continue;
       writer.produce(z, y, [&](u8* result) {
         columns.medians(2 * radius.x + 1, volume(window_of(radius)), result);
       });

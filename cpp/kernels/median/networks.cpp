@@ -51,7 +51,8 @@ void select_two_rows(const RecentRows<K>& recent, K* earlier, Index n, K* above,
     const Index x = lesser(start, last);
     const auto row = [&](int r) LK_LAMBDA {
       std::array<Vec<K>, line> values;
-      unrolled<line>([&](auto i) LK_LAMBDA { values[i] = load(rows[r][i / Side] + x + i % Side); });
+      unrolled<line>([&](auto i)
+                         LK_LAMBDA { values[i] = opaque(load(rows[r][i / Side] + x + i % Side)); });
       return sorted(values);
     };
     const auto replace_next = [&](const Pair& pair) LK_LAMBDA {
