@@ -65,7 +65,7 @@ def main():
                 wait = longest_wait(lambda w=workload, x=prepared: w.run(x))
                 print(f"{wait:5.2f} s  {workload.name}, {kind}", flush=True)
                 worst = max(worst, wait)
-    sys.exit(worst > 1)
+    sys.exit(int(worst > 1))
 
 
 if __name__ == "__main__":

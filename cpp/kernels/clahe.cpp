@@ -25,6 +25,7 @@ void fit_curves(const View& image, Index index, Quantizer quantizer, double clip
     const Buffer<u16> row(tile.width());
     const Rows<u32> counts(tiles.x, slots);
     for_each_row(tile, [&](Index z, Index y) {
+      if (y % 64 == 63) check_interrupt();
       reader.read(z, y, row.data());
       // Neighbours go to different tables, so that a repeated level does not wait on one counter.
       const Vec<u16> table = lane_indices<u16>() & u16{tables - 1};

@@ -37,7 +37,7 @@ void flood_words(BitImage& reached, const BitImage& open, bool diagonal,
     if (const u64 fresh = bits & allowed[at] & ~seen[at]) seen[at] |= fresh, pending.push_back(at);
   };
   for (Index done = 1; !pending.empty(); ++done) {
-    if (done % 65536 == 0) check_interrupt();
+    check_interrupt_at(done);
     const Index at = pending.back();
     pending.pop_back();
     const u64 bits = seen[at] = fill_runs(seen[at], allowed[at]);

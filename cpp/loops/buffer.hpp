@@ -4,6 +4,7 @@
 #include <cstring>
 #include <memory>
 
+#include "runtime/parallel.hpp"
 #include "shared/pixel.hpp"
 
 namespace lk::LK_ISA {
@@ -18,6 +19,13 @@ constexpr Index padded(Index n) {
 
 struct Uninitialized {};
 
+/// Gigabytes take seconds, so Ctrl-C may come in between.
+inline __attribute__((noinline)) void clear_bytes(std::byte* memory, Index size) {
+  constexpr Index part = 1 << 24;
+  for (; size > part; memory += part, size -= part) std::memset(memory, 0, part), check_interrupt();
+  std::memset(memory, 0, size);
+}
+
 /// Memory that starts on a cache line, with one spare line on each side for vectors to overhang.
 template <class T>
 class Buffer {
@@ -29,7 +37,7 @@ class Buffer {
   }
   /// Filled with zeros.
   explicit Buffer(Index size) : Buffer(size, Uninitialized{}) {
-    std::memset(reinterpret_cast<std::byte*>(data_) - cache_line, 0, bytes(size));
+    clear_bytes(reinterpret_cast<std::byte*>(data_) - cache_line, bytes(size));
   }
 
   T* data() const { return data_; }

@@ -11,6 +11,11 @@ int workers_for(double cycles);
 /// Throws if the call was interrupted or another of its tasks failed. Cheap enough for each row.
 void check_interrupt();
 
+/// `check_interrupt` at every 65536th step of a tight loop.
+inline void check_interrupt_at(Index step) {
+  if ((step & 0xffff) == 0xffff) check_interrupt();
+}
+
 void run_tasks(Index count, int workers, void (*task)(const void*, Index, int),
                const void* context);
 

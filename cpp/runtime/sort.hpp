@@ -11,9 +11,9 @@ namespace lk {
 /// Sorts pairs by their first members.
 template <class Pair>
 void sort_interruptibly(std::vector<Pair>& pairs) {
-  unsigned comparisons = 0;
+  Index comparisons = 0;
   std::ranges::sort(pairs, [&](const Pair& a, const Pair& b) {
-    if (++comparisons % (1 << 20) == 0) check_interrupt();
+    check_interrupt_at(++comparisons);
     return a.first < b.first;
   });
 }

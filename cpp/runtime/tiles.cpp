@@ -6,7 +6,8 @@ namespace {
 constexpr Index cache_budget = 512 << 10;
 constexpr Index staged_pixels = 1 << 17;
 constexpr Index fixed_tile_pixels = 1 << 15;
-constexpr double most_cycles_per_tile = 2e7;
+// Ctrl-C is seen between tiles, and a cheap pixel may still cost a page fault.
+constexpr double most_cycles_per_tile = 2e7, least_cycles_per_pixel = 10;
 
 /// The size of equal pieces of `length` that are at most about `limit` long.
 Index even_size(Index length, Index limit, Index multiple = 1) {
@@ -43,8 +44,9 @@ TileGrid::TileGrid(const View& batch, const TileHints& hints)
   Index most_pixels = fixed_tile_pixels;
   if (!hints.fixed) {
     const Index wanted = workers_ > 1 ? ceil_div(4 * workers_, images_) : 1;
-    most_pixels = lesser(ceil_div(batch.pixels(), wanted),
-                         static_cast<Index>(most_cycles_per_tile / hints.cycles));
+    most_pixels = lesser(
+        ceil_div(batch.pixels(), wanted),
+        static_cast<Index>(most_cycles_per_tile / greater(hints.cycles, least_cycles_per_pixel)));
     if (is_transposed(batch)) most_pixels = lesser(most_pixels, staged_pixels);
   }
   // Thinner tiles than these would spend more on their halo than threads can win back.

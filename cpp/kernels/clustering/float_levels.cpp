@@ -25,10 +25,12 @@ class Tally {
     if (entries.size() >= limit_) {
       compact();
       limit_ = greater(limit_, 4 * entries.size());
+      entries.reserve(limit_);
     }
   }
 
   void absorb(Tally& other) {
+    if (entries.empty()) entries.swap(other.entries);
     entries.insert(entries.end(), other.entries.begin(), other.entries.end());
     other = {};
   }
@@ -37,6 +39,7 @@ class Tally {
     sort_interruptibly(entries);
     std::size_t size = 0;
     for (const Entry& entry : entries) {
+      check_interrupt_at(&entry - entries.data());
       if (size > 0 && entries[size - 1].first == entry.first)
         entries[size - 1].second += entry.second;
       else entries[size++] = entry;
@@ -77,6 +80,8 @@ class FloatHistogram {
   /// The closed bins as one level each, and the values of the opened ones.
   Levels levels() {
     Levels levels;
+    levels.values.reserve(bins_.size() + real_.entries.size());
+    levels.weights.reserve(levels.values.capacity());
     bin_of_level_.clear();
     Wide squares = squared_offsets_;
     double explained = 0;
@@ -85,6 +90,7 @@ class FloatHistogram {
       if (bins_[b].count == 0) continue;
       if (opened_[b]) {
         for (; next != real_.entries.end() && position(next->first) >> shift_ == b; ++next) {
+          check_interrupt_at(levels.size());
           const u64 offset = position(next->first) - (b << shift_);
           squares -= Wide{offset * offset} * next->second;
           levels.add(next->first, static_cast<double>(next->second));

@@ -19,6 +19,7 @@ class Moments {
     const auto accumulate = [&](Index level, Index end, Index step) {
       double weight = 0, sum = 0, squares = 0;
       for (; level != end; level += step) {
+        check_interrupt_at(level);
         const double value = levels.values[level] * scale - origin;
         const double count = levels.weights[level] * static_cast<double>(step);
         const Index at = level + (step > 0);
@@ -88,6 +89,7 @@ void add_class(const Moments& moments, Index n, Index classes, const double* bef
        step /= 2) {
     for (Index back = step; back <= count; back += 2 * step) {
       const Index end = n - back;
+      check_interrupt_at(back / 2);
       solve(end, back + step <= count ? starts[end - step] : classes - 1, starts[end + step]);
     }
     check_interrupt();
@@ -124,7 +126,8 @@ std::vector<Partition> best_partitions(const Levels& levels, Index least_k, Inde
   const Moments moments(levels);
   const Rows<double> costs(2, n + 1);
   const Rows<u32> starts(most_classes + 1, n + 1);
-  for (Index end = 1; end <= n; ++end) costs[1][end] = moments.cost(0, end);
+  for (Index end = 1; end <= n; ++end)
+    costs[1][end] = moments.cost(0, end), check_interrupt_at(end);
   for (Index classes = 2; classes <= most_classes; ++classes) {
     const double* const before = costs[(classes - 1) % 2];
     starts[classes][n] = static_cast<u32>(moments.best_begin(before, classes - 1, n - 1, n).second);

@@ -47,6 +47,7 @@ class Labeller {
   i32 number() {
     i32 count = 0;
     for (i32 run = 1; run <= runs_; ++run) {
+      check_interrupt_at(run);
       const i32 parent = parents_[run];
       count += parent == run;
       parents_[run] = parent == run ? count : parents_[parent];
