@@ -74,6 +74,17 @@ def test_layout_changes_no_byte(row, ndim, dtype):
 
 
 @each_row
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_narrow_images_match_the_reference(row, ndim, dtype):
+    """Many kernels turn these, and move them in blocks that depend on the width."""
+    width = {"uint8": 9, "int16": 17, "float32": 8, "float64": 5}[dtype]
+    image = row.make((2, 260, width)[-ndim:], dtype)
+    expected = row.outputs(REFERENCE, image, span(dtype))
+    for engine in CPU_ENGINES:
+        row.compare(row.outputs(engine, image, span(dtype)), expected, span(dtype))
+
+
+@each_row
 def test_a_batch_equals_its_images(engine, row, ndim):
     shape = {2: (19, 23), 3: (5, 9, 11)}[ndim]
     images = np.stack([row.make(shape, "int16", seed=seed) for seed in range(3)])

@@ -12,7 +12,7 @@ from skimage.filters import threshold_otsu
 from sklearn.cluster import KMeans
 
 import lesionkit as lk
-from support.engines import ENGINES, REFERENCE
+from support.engines import CPU_ENGINES, ENGINES, REFERENCE, Engine
 from support.images import DTYPES, blobs, scene, with_channels
 
 
@@ -220,3 +220,28 @@ def test_a_fuzzy_result_can_be_pickled():
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(result)).memberships, result.memberships
     )
+
+
+@pytest.mark.parametrize("highest", [20, 255])
+def test_every_byte_is_counted(highest):
+    image = np.random.default_rng(0).integers(0, highest, (150, 301), np.uint8, endpoint=True)
+    for engine in CPU_ENGINES:
+        result = engine.kmeans(image, 1)
+        assert result.centers[0] == pytest.approx(image.mean(), rel=1e-13)
+        assert result.inertia == pytest.approx(image.var() * image.size, rel=1e-12)
+
+
+def test_a_float_bin_holds_many_millions():
+    image = np.full((3000, 3000), 0.99997, np.float32)
+    image[0, :3] = 0, 0.1, 1
+    result = Engine("", "cpu", threads=1).kmeans(image, 1)
+    assert result.centers[0] == pytest.approx(image.mean(dtype=float), rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(70, 90), (66, 9, 70)])
+def test_a_mask_may_lie_across_its_image(shape):
+    image, mask = scene(shape, "int16"), blobs(shape)
+    expected = REFERENCE.kmeans(image, mask=mask).labels
+    for one, other in ("CF", "FC"):
+        found = lk.kmeans(np.array(image, order=one), mask=np.array(mask, order=other))
+        np.testing.assert_array_equal(found.labels, expected)

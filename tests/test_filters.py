@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 import lesionkit as lk
-from support.engines import KERNEL_ENGINES, REFERENCE
+from support.engines import CPU_ENGINES, KERNEL_ENGINES, REFERENCE
 from support.images import DTYPES, scene, span, with_channels
 
 BORDERS = ["mirror", "reflect", "nearest", "wrap", "constant"]
@@ -247,3 +247,37 @@ def test_gray_rounds_every_sum_of_bytes_exactly(engine):
     np.testing.assert_array_equal(
         engine.to_gray(colors), (colors @ np.array([299, 587, 114]) + 500) // 1000
     )
+
+
+@pytest.mark.parametrize("engine", CPU_ENGINES, ids=lambda engine: engine.name)
+class TestCpuPaths:
+    @pytest.mark.parametrize("size", [3, 5, 7, 17, (129, 3), (255, 255)])
+    @pytest.mark.parametrize("height", [4, 7])
+    def test_median_of_noise(self, engine, size, height):
+        width = 9 if size == (255, 255) else 140
+        image = np.random.default_rng(0).integers(0, 256, (height, width), np.uint8)
+        image[:, 20:50] = 255
+        expected = REFERENCE.median_filter(image, size)
+        np.testing.assert_array_equal(engine.median_filter(image, size), expected)
+
+    def test_a_nan_anywhere_leaves_the_shortcut_for_small_windows(self, engine):
+        image = scene((5, 35), "float32")
+        for at in np.ndindex(image.shape):
+            spoiled = image.copy()
+            spoiled[at] = np.nan
+            for operation, size in ((lk.median_filter, 3), (lk.dilate, 1), (lk.erode, 1.5)):
+                expected = REFERENCE.call(operation, spoiled, size)
+                np.testing.assert_array_equal(engine.call(operation, spoiled, size), expected)
+
+    @pytest.mark.parametrize("dtype", ["float32", "float64"])
+    def test_float_means_of_every_width(self, engine, dtype):
+        image = scene((2, 700), dtype)
+        for size in [*range(9, 71, 2), 145, 163, 651]:
+            expected = ndimage.uniform_filter1d(image.astype(float), size, mode="mirror")
+            np.testing.assert_allclose(engine.box_filter(image, (1, size)), expected, atol=2e-6)
+
+    @pytest.mark.parametrize("dtype", DTYPES)
+    def test_out_may_be_transposed(self, engine, dtype):
+        image = scene((70, 90), dtype)
+        out = engine.gaussian_filter(image, 1, out=np.zeros_like(image, order="F"))
+        np.testing.assert_array_equal(out, engine.gaussian_filter(image, 1))

@@ -12,6 +12,8 @@ from support.images import DTYPES, blobs, scene
 shapes = st.one_of(
     st.tuples(st.integers(1, 30), st.integers(1, 200)),
     st.tuples(st.integers(1, 7), st.integers(1, 7), st.integers(1, 140)),
+    st.tuples(st.integers(256, 600), st.integers(1, 20)),
+    st.tuples(st.integers(1, 3), st.integers(256, 270), st.integers(1, 9)),
 )
 
 
