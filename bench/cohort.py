@@ -1,63 +1,69 @@
-"""`lesionkit segment` from files to files, beside a plain script: python bench/cohort.py"""
+"""The commands from files to files, beside a plain script: python bench/cohort.py"""
 
 import os
-import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from scans import DATA
+import lesionkit as lk
+from lesionkit.cli.console import print_table
+from scans import DATA, scans
 
-IMAGES = DATA / "figshare/images"
-
-
-def plain_script(path, folder):
-    import cv2
-    from sklearn.cluster import KMeans
-
-    image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
-    smooth = cv2.bilateralFilter(cv2.blur(image, (7, 7)), 9, 75, 75)
-    model = KMeans(3, n_init=1, random_state=0).fit(smooth.reshape(-1, 1))
-    mask = model.labels_.reshape(image.shape) == model.cluster_centers_.argmax()
-    cv2.imwrite(str(folder / path.name), mask.astype("uint8") * 255)
+COMMAND = [sys.executable, "-m", "lesionkit"]
+PLAIN_SCRIPT = [sys.executable, Path(__file__).with_name("plain_script.py")]
 
 
-def run_plain(paths, folder):
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
-    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(plain_script, paths, [folder] * len(paths), chunksize=16))
-
-
-def lesionkit(*args):
-    subprocess.run(
-        [sys.executable, "-m", "lesionkit", *map(str, args)], check=True, capture_output=True
-    )
-
-
-def timed(call):
+def run(*command):
+    """The seconds that it takes, and the megabytes of its largest process."""
     start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def cohorts(folder):
+    for size in ("512", "12M"):
+        lk.write(folder / f"{size}.png", scans(size, "uint8")[0])
+    slices = sorted((DATA / "figshare/images").iterdir())
+    return {
+        "one 512² slice": [folder / "512.png"],
+        "one film of 12 megapixels": [folder / "12M.png"],
+        "245 slices": slices[:245],
+        f"{len(slices)} slices": slices,
+        "4 volumes": sorted(DATA.glob("brats/*/*_flair.nii.gz"))[:4],
+    }
+
+
+def compare(command, paths, folder):
+    manifest = folder / "list.csv"
+    manifest.write_text("\n".join(["image", *map(str, paths)]))
+    turns = [
+        (
+            *run(*COMMAND, command, manifest, "-o", tempfile.mkdtemp(dir=folder)),
+            run(*PLAIN_SCRIPT, command, manifest, tempfile.mkdtemp(dir=folder))[0],
+        )
+        for _ in range(1 if len(paths) > 1000 else 3)
+    ]
+    ours, megabytes, plain = map(statistics.median, zip(*turns, strict=True))
+    return {"seconds": ours, "MB": megabytes, "plain script": plain, "ratio": plain / ours}
 
 
 def main():
-    paths = sorted(IMAGES.iterdir())
-    print(f"lesionkit --help: {min(timed(lambda: lesionkit('--help')) for _ in range(5)):.2f} s")
+    print(f"lesionkit --help: {min(run(*COMMAND, '--help')[0] for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for count in (len(paths) // 10, len(paths)):
-            manifest = folder / f"{count}.csv"
-            manifest.write_text("\n".join(["image", *map(str, paths[:count])]))
-            ours = timed(lambda m=manifest: lesionkit("segment", m, "-o", m.with_suffix("")))
-            peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-            print(f"lesionkit segment, {count} files: {ours:.2f} s, largest process {peak:.0f} MB")
-        theirs = timed(lambda: run_plain(paths, folder))
-    print(
-        f"OpenCV + scikit-learn, masks only: {theirs:.2f} s, which is {theirs / ours:.1f}x as long"
-    )
+        print_table(
+            [
+                {"command": command, "input": cohort, **compare(command, paths, folder)}
+                for cohort, paths in cohorts(folder).items()
+                for command in ("segment", "features")
+                if command == "segment" or paths[0].suffix == ".png"  # graycomatrix is 2-D only
+            ]
+        )
 
 
 if __name__ == "__main__":
