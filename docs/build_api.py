@@ -68,6 +68,7 @@ def entry(name: str, item: Any, takes_arguments: bool) -> Iterator[str]:
 def sections() -> Iterator[str]:
     yield INTRODUCTION
     public = [inspect.unwrap(getattr(lk, name)) for name in lk.__all__ if name != "__version__"]
+    assert {item.__module__.split(".")[1] for item in public} <= {*TOPICS.values()}, "add a topic"
     for title, module in TOPICS.items():
         items = [item for item in public if item.__module__.split(".")[1] == module]
         if items:

@@ -11,7 +11,8 @@ import torch
 
 import lesionkit as lk
 from emulator import controls, emulated_gpu, fake_cupy, kernels
-from lesionkit.backends import devices, frameworks
+from lesionkit import backends
+from lesionkit.backends import devices
 from lesionkit.bench.suite import run_workload
 from lesionkit.bench.workloads import WORKLOADS
 from support.engines import EMULATOR, EMULATOR_REVERSED, KERNEL_ENGINES, REFERENCE, DeviceEngine
@@ -163,7 +164,7 @@ def test_torch_tensors_take_the_device_path(row, dtype):
         torch.Tensor.numpy,
     )
     image = row.make((19, 23), dtype)
-    with mock.patch.object(frameworks, "_TORCH_ON_HOST", TensorsAsIfOnGpu()):
+    with mock.patch.object(backends, "_TORCH_ON_HOST", TensorsAsIfOnGpu()):
         actual = row.outputs(engine, image, span(dtype))
     np.testing.assert_equal(actual, row.outputs(EMULATOR, image, span(dtype)))
 

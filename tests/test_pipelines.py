@@ -84,3 +84,19 @@ def test_system_c_follows_the_paper():
     np.testing.assert_array_equal(result.mask, enhanced > threshold)
     np.testing.assert_array_equal(result.edges, lk.canny(enhanced * result.mask))
     assert result.edges.any()
+
+
+@pytest.mark.parametrize("method", ["kmeans", "kifcm", "otsu-fcm"])
+def test_an_empty_mask_is_an_error(method):
+    image = lk.phantom((40, 40)).image
+    with pytest.raises(ValueError, match="mask is empty"):
+        lk.segment(image, method, mask=np.zeros(image.shape, bool))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_nan_around_the_head_takes_nothing_from_it(engine, method):
+    head = lk.phantom((48, 48), noise=0)
+    image, inside = head.image.astype(np.float32), head.tissues > 0
+    gapped = engine.segment(np.where(inside, image, np.nan), method)
+    expected = engine.segment(np.where(inside, image, image[inside].min()), method, mask=inside)
+    np.testing.assert_array_equal(gapped.labels, expected.labels)

@@ -66,3 +66,10 @@ def test_hausdorff_matches_scipy(shape, percentile, seed):
         assert engine.hausdorff(a, b, percentile=percentile, spacing=spacing) == pytest.approx(
             expected
         )
+
+
+def test_nan_in_a_mask_is_outside(engine):
+    mask = np.array([[np.nan, 1, 1, np.inf, 0]])
+    assert engine.dice(mask, mask == 1) == 1
+    assert engine.hausdorff(mask, mask == 1) == 0
+    assert engine.label(mask).tolist() == [[0, 1, 1, 0, 0]]

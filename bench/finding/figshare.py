@@ -23,7 +23,8 @@ def fold_models(folder):
     paths = {fold: folder / f"without-fold-{fold}.npz" for fold in sorted(set(folds))}
     for fold, path in paths.items():
         if not path.exists():
-            from lesionkit.finding.training.train import read_examples, train
+            from lesionkit.cohort.examples import read_examples
+            from lesionkit.finding.training.train import train
 
             print(f"Training {path}", flush=True)
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-# The kernels of this module are typed by lesionkit.backends.protocol.Backend.
+# The kernels of this module are typed by lesionkit._protocol.Backend.
 max_threads: int
 
 def num_threads() -> int: ...

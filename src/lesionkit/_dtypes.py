@@ -32,7 +32,7 @@ def to_native(name: str, array: Array, framework: Framework, native: frozenset[A
     dtype = framework.dtype(array)
     require_real(name, dtype)
     if native is MASKS:
-        return array != 0
+        return (array != 0) & (abs(array) < np.inf) if dtype.kind == "f" else array != 0
     dtype = dtype.newbyteorder("=")
     if dtype in native:
         return framework.astype(array, dtype)

@@ -9,7 +9,8 @@ import numpy as np
 from lesionkit import _checks as check
 from lesionkit import _dtypes
 from lesionkit._typing import Array, BackendName, PerImage, Spacing
-from lesionkit.backends.frameworks import Framework, framework_of
+from lesionkit.backends import framework_of
+from lesionkit.backends.frameworks import Framework
 from lesionkit.image import Geometry, Image
 
 MAX_PIXELS = 2**31 - 1

@@ -15,10 +15,10 @@ import numpy as np
 
 from lesionkit import _checks as check
 from lesionkit import plotting
+from lesionkit._protocol import Clusters, Fuzziness, Iteration
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, BackendName
-from lesionkit.backends.frameworks import to_numpy
-from lesionkit.backends.protocol import Clusters, Fuzziness, Iteration
+from lesionkit.backends import to_numpy
 
 MAX_CLASSES = 255
 MAX_CHANNELS = 256
@@ -105,7 +105,7 @@ def otsu(
     stack = Stack(image, batch, backend)
     inside, thresholds = stack.mask(mask), stack.table()
     stack.backend.otsu(stack.data, inside, thresholds)
-    _require_pixels(stack, inside, thresholds)
+    require_pixels(stack, inside, thresholds)
     return stack.number(thresholds)
 
 
@@ -209,7 +209,7 @@ def elbow(
     max_k = check.integer("max_k", max_k, 2, MAX_CLASSES)
     inside, wcss = stack.mask(mask), stack.table(max_k)
     stack.backend.wcss_curve(stack.data, inside, wcss)
-    _require_pixels(stack, inside, wcss)
+    require_pixels(stack, inside, wcss)
     # Normalising the axes scales every distance to the chord alike, so the drop below it decides.
     along = stack.framework.table([i / (max_k - 1) for i in range(max_k)])
     drop = wcss[:, :1] * (1 - along) + wcss[:, -1:] * along - wcss
@@ -256,14 +256,14 @@ def _draws(seed: int, k: int) -> Array:
 def _common_fields(
     stack: Stack, inside: Array | None, out: Clusters
 ) -> tuple[Array, Array, Any, Any, bool]:
-    _require_pixels(stack, inside, out.centers)
+    require_pixels(stack, inside, out.centers)
     gray = stack.channel_axis is None
     centers = stack.result(out.centers[..., 0] if gray else out.centers)
     n_iter = stack.number(stack.framework.astype(out.summary[:, 1], np.int64))
     return stack.result(out.labels), centers, n_iter, stack.number(out.summary[:, 2] != 0), gray
 
 
-def _require_pixels(stack: Stack, inside: Array | None, answer: Array) -> None:
+def require_pixels(stack: Stack, inside: Array | None, answer: Array) -> None:
     """Backends answer zero for an image with no usable pixel; only then is it looked at again."""
     if stack.batch or not stack.framework.on_host or answer.item(-1) != 0:
         return

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lesionkit import _checks as check
+from lesionkit._protocol import GradientOperator
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, BackendName, PerImage, Spacing
-from lesionkit.backends.frameworks import framework_of
-from lesionkit.backends.protocol import GradientOperator
+from lesionkit.backends import framework_of
 from lesionkit.filters import GAUSSIAN_REACH, spatial_kernels
 
 LOW_TO_HIGH = 0.4

@@ -89,9 +89,13 @@ class Image:
         return self.array.dtype
 
     def placement(self) -> Geometry:
-        """The geometry, or an upright one at the origin with the image's spacing."""
+        """The geometry, or else an upright one at the origin, with the image's spacing."""
         if self.geometry:
-            return self.geometry
+            own = (self.spacing or ())[::-1]
+            spacing = (*own, *self.geometry.spacing[len(own) :])
+            if np.allclose(spacing, self.geometry.spacing):
+                return self.geometry
+            return Geometry(self.geometry.origin, spacing, self.geometry.direction)
         steps = np.ones(min(self.ndim, 3))
         if self.spacing:
             steps[: len(self.spacing)] = self.spacing[::-1]

@@ -7,9 +7,9 @@ import numpy as np
 
 from lesionkit import _checks as check
 from lesionkit import _dtypes
+from lesionkit._protocol import RegionColumn
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, BackendName, Spacing
-from lesionkit.backends.protocol import RegionColumn
 from lesionkit.image import Image
 
 #: By the number of axes a step may cross, or by the number of neighbours.

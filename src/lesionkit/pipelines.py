@@ -1,16 +1,16 @@
 """The segmentation steps of the published systems, built from the public operations."""
 
-import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from lesionkit import _checks as check
 from lesionkit import plotting
-from lesionkit._stack import ColorImageError, Stack
-from lesionkit._typing import Array, BackendName, Spacing
-from lesionkit.backends.frameworks import to_numpy
-from lesionkit.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu
+from lesionkit._color import gray_stack
+from lesionkit._stack import Stack
+from lesionkit._typing import Array, BackendName
+from lesionkit.backends import to_numpy
+from lesionkit.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu, require_pixels
 from lesionkit.edges import canny
 from lesionkit.filters import (
     bilateral_filter,
@@ -18,7 +18,6 @@ from lesionkit.filters import (
     clahe,
     gaussian_filter,
     median_filter,
-    to_gray,
 )
 from lesionkit.image import Image
 
@@ -77,7 +76,7 @@ def segment(
     Args:
         image: A 2-D image or 3-D volume.
         k: The number of classes, at least 2.
-        mask: Limits the clustering to its non-zero pixels.
+        mask: Limits the clustering to its non-zero pixels. NaN and infinity are outside it.
         smoothing: "gaussian" replaces the mean of "kmeans" with a 7 x 7 Gaussian of sigma 1.4.
 
     >>> head = lk.phantom()
@@ -88,33 +87,31 @@ def segment(
     k = check.integer("k", k, 2, MAX_CLASSES)
     smoothing = check.one_of("smoothing", smoothing, ("mean", "gaussian"))
     stack = gray_stack(image, batch, backend)
-    parts = run(_Job(stack, stack.mask(mask), k, smoothing, backend))
+    inside = stack.mask(mask)
+    parts = run(_Job(stack, *_without_gaps(stack, inside), k, smoothing, backend))
+    if inside is not None:
+        require_pixels(stack, inside, parts[2])
     labels, foreground, centers, edges = (None if p is None else stack.result(p) for p in parts)
     return Segmentation(labels, foreground, centers, edges, stack.result(stack.data))
 
 
-def gray_stack(image: Array, batch: bool, backend: BackendName, spacing: Spacing = None) -> Stack:
-    """The input of a whole job, turned grey if it is a colour picture."""
-    try:
-        return Stack(image, batch, backend, spacing)
-    except ColorImageError:
-        picture = (
-            dataclasses.replace(image, color=True)
-            if isinstance(image, Image)
-            else Image(image, color=True)
-        )
-        return Stack(as_gray(picture, batch, backend), batch, backend, spacing)
-
-
-def as_gray(image: Image, batch: bool = False, backend: BackendName = None) -> Image:
-    if not image.color:
-        return image
-    return Image(to_gray(image, batch=batch, backend=backend), image.spacing, image.geometry)
+def _without_gaps(stack: Stack, inside: Array | None) -> tuple[Array, Array | None]:
+    """NaN and infinity become background outside the mask, so that smoothing cannot spread them."""
+    images, framework = stack.data, stack.framework
+    if framework.dtype(images).kind != "f":
+        return images, inside
+    finite = framework.xp.isfinite(images)
+    if framework.on_host and finite.all():
+        return images, inside
+    lows = framework.astype(stack.ranges(None, images, None)[:, 0], framework.dtype(images))
+    filled = framework.xp.where(finite, images, lows.reshape(-1, *[1] * len(stack.shape)))
+    return filled, finite if inside is None else finite & (inside != 0)
 
 
 @dataclass(frozen=True)
 class _Job:
     stack: Stack
+    images: Array
     inside: Array | None
     k: int
     smoothing: Smoothing
@@ -136,7 +133,7 @@ _Parts = tuple[Array, Array, Array, Array | None]
 
 
 def _kmeans(job: _Job) -> _Parts:
-    images = job.stack.data
+    images = job.images
     ranges = job.stack.ranges(None, images, job.inside)
     spans = ranges[:, 1] - ranges[:, 0]
     if job.smoothing == "mean":
@@ -149,14 +146,14 @@ def _kmeans(job: _Job) -> _Parts:
 
 
 def _kifcm(job: _Job) -> _Parts:
-    images = job.stack.data
+    images = job.images
     head = job.above(images, job.run(otsu, images, mask=job.inside))
     classes = job.run(fuzzy_cmeans, images, job.k, mask=head)
     return classes.labels, classes.labels == job.k, classes.centers, None
 
 
 def _otsu_fcm(job: _Job) -> _Parts:
-    enhanced = job.run(clahe, job.run(median_filter, job.stack.data, 3))
+    enhanced = job.run(clahe, job.run(median_filter, job.images, 3))
     classes = job.run(fuzzy_cmeans, enhanced, job.k, mask=job.inside)
     first, second = job.run(otsu, enhanced, mask=job.inside), classes.thresholds[:, -1]
     mask = job.above(enhanced, first / 2 + second / 2)

@@ -86,7 +86,11 @@ def _overlap(
     other = stack.matching("b", b, _dtypes.PIXELS_AND_LABELS)
     counts = stack.table(3)
     wanted = None if label is None else check.number("label", label)
-    stack.backend.overlap(stack.data, other, wanted, counts)
+    pair = [stack.data, other]
+    for i, array in enumerate(pair):
+        if label is None and stack.framework.dtype(array).kind == "f":  # NaN is not zero
+            pair[i] = _dtypes.to_native("mask", array, stack.framework, _dtypes.MASKS)
+    stack.backend.overlap(pair[0], pair[1], wanted, counts)
     return stack, counts[:, 0] + counts[:, 1], counts[:, 2]
 
 

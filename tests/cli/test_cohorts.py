@@ -3,13 +3,17 @@ import shutil
 import subprocess
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lesionkit as lk
+from lesionkit.cohort.cases import collect
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.task import Task
-from lesionkit.cohort.tasks import SegmentTask
+from lesionkit.cohort.tasks.classical import FeaturesTask, SegmentTask
+from support import dicom
 from support.cohorts import read_rows, write_cohort
 from support.images import scene
 from support.processes import command_line, run_command
@@ -125,3 +129,95 @@ def test_user_text_stays_text(tmp_path):
     assert not any(tag in outcome.report.read_text() for tag in ("<img src=x", "<script>", "<b>"))
     first, second = read_rows(outcome.table)
     assert (first["image"], first["patient"], second["label"]) == (f"'{name}", "'@SUM(A1)", "'-2+3")
+
+
+def test_one_file_under_two_names_is_one_case(tmp_path, monkeypatch):
+    write_cohort(tmp_path, 1)
+    monkeypatch.chdir(tmp_path)
+    assert len(collect([tmp_path / "images/0.png", Path("masks/../images")])) == 1
+
+
+def test_a_manifest_behind_a_link_finds_the_files_beside_its_real_folder(tmp_path):
+    write_cohort(tmp_path / "real", 1)
+    (tmp_path / "real/masks/list.csv").write_text("image\n../images/0.png")
+    (tmp_path / "link").symlink_to(tmp_path / "real/masks")
+    assert collect([tmp_path / "link/list.csv"])[0].image == str(tmp_path / "real/images/0.png")
+
+
+@pytest.mark.parametrize("output", ["images", "images/out"])
+def test_the_results_of_another_command_are_not_inputs(tmp_path, output):
+    write_cohort(tmp_path, 2)
+    (tmp_path / "images/notes.jsonl").write_text("{}")
+    run([tmp_path / "images"], tmp_path / output)
+    assert [case.stem for case in collect([tmp_path / "images"])] == ["0", "1"]
+
+
+def test_an_array_of_colours_is_turned_grey(tmp_path):
+    np.save(tmp_path / "a.npy", np.stack([scene((30, 40), seed=c) for c in range(3)], axis=-1))
+    for task in (KMEANS, FeaturesTask(32, None, ("contrast",), True, False)):
+        assert run([tmp_path / "a.npy"], tmp_path / "out", task).failures == []
+    assert lk.read(tmp_path / "out/a_mask.png").shape == (30, 40)
+
+
+@pytest.mark.parametrize("per_label", [False, True])
+def test_features_of_an_empty_mask_fail(tmp_path, per_label):
+    manifest = write_cohort(tmp_path, 1)
+    lk.write(tmp_path / "masks/0.png", np.zeros((64, 64), bool))
+    task = FeaturesTask(32, None, ("contrast",), False, per_label)
+    assert "empty" in run([manifest], tmp_path / "out", task).failures[0][1]
+
+
+def test_a_rerun_replaces_the_results_of_the_same_image(tmp_path):
+    write_cohort(tmp_path / "old", 2)
+    run([tmp_path / "old/images"], tmp_path / "old/out", SegmentTask("otsu-fcm", 3))
+    project = (tmp_path / "old").rename(tmp_path / "new")
+    (project / "images/1.png").write_text("broken")
+    run([project / "index.csv"], project / "out")
+    names = sorted(path.name for path in project.glob("out/*.png"))
+    assert names == ["0_labels.png", "0_mask.png", "0_overlay.png"]
+
+
+def test_one_image_with_two_masks_is_two_cases(tmp_path):
+    manifest = write_cohort(tmp_path, 2)
+    manifest.write_text("image,mask\nimages/0.png,masks/0.png\nimages/0.png,masks/1.png")
+    first, second = read_rows(run([manifest], tmp_path / "out").table)
+    assert first["dice"] != second["dice"]
+    assert run([manifest], tmp_path / "out").reused == 2
+
+
+def test_the_files_of_an_unfinished_run_are_not_inputs(tmp_path):
+    write_cohort(tmp_path, 3)
+    images = tmp_path / "images"
+    run([images], images)
+
+    def stop(finished, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        run_cohort(SegmentTask("kmeans", 4), [images], images, 1, None, stop)
+    assert run([images], images).done == 3
+
+
+def test_a_table_of_the_users_own_is_not_overwritten(tmp_path):
+    manifest = write_cohort(tmp_path, 1)
+    (tmp_path / "segment.csv").write_text("mine")
+    with pytest.raises(ValueError, match="not from an earlier run"):
+        run([manifest], tmp_path)
+    assert (tmp_path / "segment.csv").read_text() == "mine"
+
+
+def test_features_need_masks_for_all_or_for_none(tmp_path):
+    manifest = write_cohort(tmp_path, 2)
+    manifest.write_text(manifest.read_text().replace("masks/1.png", ""))
+    with pytest.raises(ValueError, match="1 images have no mask"):
+        run([manifest], tmp_path / "out", FeaturesTask(32, None, ("contrast",), False, False))
+
+
+def test_letter_case_makes_no_new_label_or_patient(tmp_path):
+    (tmp_path / "a.csv").write_text("image,label,patient\na,Glioma,p1\nb,glioma,P1\nc,glioma,p1")
+    assert {(c.label, c.patient) for c in collect([tmp_path / "a.csv"])} == {("glioma", "p1")}
+
+
+def test_a_scan_with_no_spacing_is_not_given_one(tmp_path):
+    run([dicom.save(tmp_path / "a.dcm", scene((20, 20)))], tmp_path / "out")
+    assert lk.read(tmp_path / "out/a_mask.png").spacing is None

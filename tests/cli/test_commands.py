@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lesionkit as lk
+from lesionkit.cli.benchmark import _as_dtype
 from support import dicom
 from support.cohorts import read_rows, write_cohort
 from support.images import scene
@@ -90,3 +91,11 @@ def test_bench_writes_a_table_json_and_a_chart(tmp_path):
     result = json.loads((tmp_path / "lesionkit-bench/bench.json").read_text())["results"][0]
     assert (result["backend"], result["agrees"]) == ("cpu", True)
     assert lk.read(tmp_path / "lesionkit-bench/bench.png").color
+
+
+@pytest.mark.parametrize(
+    ("dtype", "expected"),
+    [("uint8", [0, 234, 255]), ("uint16", [0, 60038, 65535]), ("float32", [-32768, 0, 3000])],
+)
+def test_bench_keeps_the_order_of_signed_values(dtype, expected):
+    assert _as_dtype(np.array([-32768, 0, 3000], np.int16), dtype).tolist() == expected

@@ -7,7 +7,7 @@ import pytest
 import lesionkit as lk
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.scoring import summarize_scores
-from lesionkit.finding.tasks import EvaluateTask, FindTask
+from lesionkit.cohort.tasks.finding import EvaluateTask, FindTask
 from support.cohorts import read_rows, write_cohort
 from support.lesions import film, scan
 from support.processes import run_command
@@ -153,3 +153,38 @@ def test_bad_options_are_refused_before_any_work(manifest, tmp_path, arguments, 
     done = run_command(*arguments, manifest, "-o", "out", status=2, cwd=tmp_path)
     assert message in done.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_the_truth_is_never_taken_for_a_prediction(manifest, tmp_path):
+    with pytest.raises(ValueError, match="holds no prediction"):
+        run(EvaluateTask(None, str(tmp_path / "masks")), manifest, tmp_path / "out")
+
+
+def test_sizes_and_distances_each_keep_their_unit(manifest, tmp_path):
+    truth = lk.read_mask(tmp_path / "masks/0.png").array
+    lk.write(tmp_path / "truth.nii", lk.Image(truth, (2.0, 2.0)))
+    manifest.write_text("image,mask\nimages/0.png,truth.nii")
+    run(FindTask("t1ce"), manifest, tmp_path / "out")
+    first = read_rows(tmp_path / "out/find.csv")[0]
+    assert (first["unit"], first["hd95_unit"]) == ("px", "mm")
+
+
+def test_images_of_one_name_each_get_their_own_prediction(tmp_path):
+    lines = ["image,mask"]
+    for patient in range(3):
+        head = lk.phantom((128, 128), seed=patient)
+        for root, array in (("scans", head.image), ("truth", head.lesion), ("theirs", head.lesion)):
+            (tmp_path / f"{root}/{patient}/T1").mkdir(parents=True)
+            lk.write(tmp_path / f"{root}/{patient}/T1/a.png", array)
+        lines.append(f"scans/{patient}/T1/a.png,truth/{patient}/T1/a.png")
+    (manifest := tmp_path / "index.csv").write_text("\n".join(lines))
+
+    def dice_of(folder):
+        return run(
+            EvaluateTask(None, str(tmp_path / folder)), manifest, tmp_path / "scores"
+        ).summary
+
+    assert dice_of("theirs")[0]["dice"] == 1
+    assert run(FindTask("t1ce"), manifest, tmp_path / "found").summary == dice_of("found")
+    with pytest.raises(ValueError, match=r"could be for scans/0/\S+ or for scans/1"):
+        dice_of("theirs/0")

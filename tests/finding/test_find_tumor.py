@@ -131,6 +131,14 @@ def test_a_slice_is_turned_upright_by_its_geometry():
     assert np.array_equal(found.mask, lk.find_tumor(image, "t1ce").mask[::-1].T)
 
 
+@pytest.mark.parametrize("axis", range(3))
+def test_a_volume_of_one_slice_in_any_plane(axis):
+    image, truth = (np.expand_dims(array, axis) for array in scan("t1ce"))
+    placed = lk.Image(image, (1, 1, 1), lk.Geometry.from_steps(np.zeros(3), np.diag([1, 1, -1])))
+    for given in (image, placed):
+        assert lk.dice(lk.find_tumor(given, "t1ce").mask, truth) > 0.85
+
+
 def test_t1ce_joins_the_slices_of_a_volume():
     head = lk.phantom((20, 128, 128), seed=2)
     found = lk.find_tumor(head.image, "t1ce", spacing=(10, 1.8, 1.8))

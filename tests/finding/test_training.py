@@ -9,8 +9,9 @@ from support.processes import run_command
 
 torch = pytest.importorskip("torch")
 
+from lesionkit.cohort.examples import read_examples  # noqa: E402
 from lesionkit.finding.training import batches, torch_network  # noqa: E402
-from lesionkit.finding.training.train import read_examples, train  # noqa: E402
+from lesionkit.finding.training.train import train  # noqa: E402
 
 pytestmark = pytest.mark.plain_build
 

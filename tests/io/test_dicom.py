@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pydicom
 import pytest
@@ -64,8 +66,11 @@ def test_a_truncated_last_slice_is_not_dropped(tmp_path):
 def test_several_series_are_never_merged(tmp_path):
     save_series(tmp_path, [0, 1], series="1.1")
     save_series(tmp_path, [2, 3, 4], series="1.2")
-    with pytest.raises(UnreadableFileError, match=r"(?s)2 series.*1\.1: 2 files.*1\.2: 3 files"):
+    with pytest.raises(
+        UnreadableFileError, match=r"(?s)2 series.*1\.1: 2 files.*1\.2: 3 files"
+    ) as caught:
         lk.read(tmp_path)
+    assert "1.2:" not in str(caught.value)  # which is what tables and reports show
     assert lk.read(tmp_path, series="1.2").shape == (3, 3, 4)
 
 
@@ -111,3 +116,22 @@ def test_a_real_series_equals_its_nifti():
     np.testing.assert_allclose(series.array, nifti.array, atol=1e-3)
     assert series.geometry.matches(nifti.geometry, series.shape)
     assert lk.read(DATA / "dicom/mammogram/1-1.dcm").spacing is None
+
+
+def test_an_empty_end_slice_is_reported(tmp_path):
+    save_series(tmp_path, [0, 1, 2])
+    (tmp_path / "IM2").write_bytes(b"")
+    with pytest.raises(UnreadableFileError, match="IM2 is named like a slice"):
+        lk.read(tmp_path)
+
+
+def test_a_path_that_is_not_text_is_an_error(tmp_path):
+    path = dicom.save(tmp_path / "a.dcm", [[1, 2]]).rename(tmp_path / os.fsdecode(b"\xfc.dcm"))
+    with pytest.raises(UnreadableFileError, match="not valid UTF-8"):
+        lk.read(path)
+
+
+def test_contours_are_named_as_such(tmp_path):
+    path = dicom.save(tmp_path / "a.dcm", [[1]], SOPClassUID=pydicom.uid.RTStructureSetStorage)
+    with pytest.raises(UnreadableFileError, match="RTSTRUCT"):
+        lk.read_mask(path)

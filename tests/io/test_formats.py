@@ -1,3 +1,4 @@
+import dataclasses
 import gzip
 import struct
 
@@ -228,3 +229,21 @@ def test_figshare_originals_are_upright():
     image, mask = (read(DATA / "figshare/original/1.mat") for read in (lk.read, lk.read_mask))
     assert (image.shape, image.dtype) == ((512, 512), np.int16)
     assert lk.dice(mask.array[::2, ::2], lk.read_mask(DATA / "figshare/masks/1.png")) > 0.95
+
+
+def test_an_image_on_another_grid_is_not_written_like_this_one(tmp_path):
+    upright, mirrored = (
+        lk.Image(
+            scene((3, 4, 5)), (1, 1, 1), lk.Geometry.from_steps(np.zeros(3), np.diag([x, 1, 1]))
+        )
+        for x in (1, -1)
+    )
+    with pytest.raises(ValueError, match="another grid"):
+        lk.write(tmp_path / "a.nii", mirrored, like=upright)
+
+
+@pytest.mark.parametrize("name", ["a.nii", "a.nrrd"])
+def test_a_corrected_spacing_is_written(tmp_path, name):
+    lk.write(tmp_path / name, lk.Image(scene((3, 4, 5)), (1, 1, 1)))
+    lk.write(tmp_path / name, dataclasses.replace(lk.read(tmp_path / name), spacing=(4, 2, 0.5)))
+    assert lk.read(tmp_path / name).spacing == (4, 2, 0.5)

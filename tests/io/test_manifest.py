@@ -18,6 +18,8 @@ ROWS = [
         "IMAGE;Mask;Label;Patient\na.png;m.png;glioma;007\nb.png;;x, y;1.10",
         "image\tmask\tlabel\tpatient\na.png\tm.png\tglioma\t007\nb.png\t\tx, y\t1.10\n",
         "Our cohort, 2024;,,\n\n" + CLEAN.replace("\nb", "\n,,,\n\nb") + ",,,\n",
+        CLEAN.replace("image,mask,label,patient", "Image path,Masks,Labels,Patient ID"),
+        "Images\n" + CLEAN,
         "sep=,\n" + CLEAN.replace(",m", " , m"),
     ],
 )
@@ -32,6 +34,7 @@ def test_spreadsheet_forms_give_the_clean_rows(tmp_path, text):
         (b"file,mask\na,b", "no row has an 'image' column"),
         (b"image,label\na,b,c", "line 2 has more cells"),
         (b"image,label\n,b", "line 2 names no image"),
+        (b'image,notes\na,"large\nb,\nc,', "line 2 has a stray quote"),
         (b"image,Image\na,b", "'image' twice"),
         ("image\né".encode("utf-16"), "CSV UTF-8"),
     ],

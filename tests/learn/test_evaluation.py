@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from lesionkit._figures import save_figure
 from lesionkit.learn import Evaluation, NoPatientsWarning, split_by_patient
-from lesionkit.learn.plots import save_figure
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -11,9 +11,9 @@ import numpy as np
 
 from lesionkit import _checks as check
 from lesionkit._extras import require
+from lesionkit._protocol import Backend
 from lesionkit._typing import Array, BackendName
 from lesionkit.backends.frameworks import BACKENDS, Framework
-from lesionkit.backends.protocol import Backend
 
 
 @functools.cache

@@ -8,13 +8,11 @@ import numpy as np
 
 from lesionkit import _checks as check
 from lesionkit import _cpu
+from lesionkit._protocol import Backend
 from lesionkit._typing import Array, BackendName
-from lesionkit.backends.protocol import Backend
 
 CPU = cast(Backend, _cpu)
 BACKENDS = ("cpu", "numpy", "cuda", "cupy")
-#: DLPack's numbers for device memory and managed memory.
-_DLPACK_CUDA = (2, 13)
 
 
 class Framework:
@@ -37,6 +35,8 @@ class Framework:
             raise TypeError(f"{name} is a masked array; pass {name}.data, and mask=~{name}.mask")
         if isinstance(array, str) or hasattr(array, "__fspath__"):
             raise TypeError(f"{name} is the path {array!r}; load it first with lesionkit.read()")
+        if hasattr(array, "get_fdata"):
+            raise TypeError(f"{name} is a nibabel image; read its file with lesionkit.read()")
         if hasattr(array, "__dlpack__") and not hasattr(array, "__array__"):
             return np.from_dlpack(array)
         return np.asarray(array)
@@ -107,36 +107,7 @@ class TorchOnHost(Framework):
 
 
 NUMPY = Framework()
-_TORCH_ON_HOST = TorchOnHost()
 
 
 def is_dask(array: Any) -> bool:
     return type(array).__module__.startswith("dask.array")
-
-
-def framework_of(array: Any) -> Framework:
-    if type(array) is np.ndarray:
-        return NUMPY
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(array, torch.Tensor):
-        if array.device.type == "cpu":
-            return _TORCH_ON_HOST
-        if array.device.type != "cuda":
-            raise TypeError(
-                f"a tensor on {array.device} cannot be used; move it with .cpu() or .cuda()"
-            )
-        return _devices().TorchFramework(array.device)
-    if hasattr(array, "__dlpack_device__"):
-        on_gpu = array.__dlpack_device__()[0] in _DLPACK_CUDA
-    else:
-        on_gpu = hasattr(array, "__cuda_array_interface__")
-    return _devices().cupy_framework_of(array) if on_gpu else NUMPY
-
-
-def _devices() -> Any:
-    return importlib.import_module("lesionkit.backends.devices")
-
-
-def to_numpy(array: Any) -> Array:
-    framework = framework_of(array)
-    return framework.to_numpy(framework.adopt("array", array))

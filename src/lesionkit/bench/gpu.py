@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lesionkit._typing import Array
-from lesionkit.backends.devices import cuda_module
+from lesionkit.backends import devices
 from lesionkit.bench.measure import results_agree
 from lesionkit.bench.timing import time_in_turns
 from lesionkit.bench.workloads import Workload
@@ -70,7 +70,7 @@ def measure_on_gpu(
 
     expected = workload.run(host[:1], batch=True)
     parts = {"cuda": batch, "cupy": batch[:_FALLBACK_IMAGES]}
-    if cuda_module() is None or not workload.has_cuda_kernel:
+    if devices.cuda_module() is None or not workload.has_cuda_kernel:
         del parts["cuda"]
     runs = {name: functools.partial(workload.run, batch=True, backend=name) for name in parts}
     agrees = {

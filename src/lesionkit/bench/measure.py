@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from lesionkit._typing import Array
-from lesionkit.backends.frameworks import to_numpy
+from lesionkit.backends import to_numpy
 from lesionkit.bench.timing import time_in_turns, time_once
 from lesionkit.bench.workloads import Workload
 

@@ -1,17 +1,14 @@
 """Runs workloads on every available backend, and writes the JSON and the chart."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from lesionkit import runtime
-from lesionkit._extras import require
+from lesionkit._figures import new_figure, save_figure
 from lesionkit._typing import Array
 from lesionkit.bench.gpu import measure_on_gpu, usable_cupy
 from lesionkit.bench.measure import measure
 from lesionkit.bench.workloads import Workload
-from lesionkit.io.files import replacing
 
 Result = dict[str, Any]
 
@@ -64,19 +61,10 @@ def run_workload(
         )
 
 
-def write_json(path: Path, settings: dict[str, Any], results: list[Result]) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(
-            json.dumps({"machine": runtime.describe(), **settings, "results": results}, indent=2)
-        )
-
-
 def write_chart(path: Path, results: list[Result]) -> None:
     shown = [result for result in results if result["backend"] != "cupy"] or results
-    figure = require("matplotlib.figure", "cli").Figure(
-        figsize=(8, 1.2 + 0.24 * len(shown)), layout="constrained"
-    )
-    ax = figure.subplots()
+    figure, ax = new_figure()
+    figure.set_size_inches(8, 1.2 + 0.24 * len(shown))
     for key, label, marker in (
         ("times_reference", "the reference", "."),
         ("times_peer", "the fastest peer", "o"),
@@ -89,5 +77,4 @@ def write_chart(path: Path, results: list[Result]) -> None:
     ax.set_yticks(range(len(shown)), [f"{r['operation']} ({r['backend']})" for r in shown])
     ax.grid(alpha=0.3)
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    with replacing(path, ".png") as temporary:
-        figure.savefig(temporary, dpi=110)
+    save_figure(figure, path)

@@ -20,6 +20,7 @@ def stand_in(image: Array) -> Array:
 
 
 def changed(options: dict[str, Any], **changes: Any) -> dict[str, Any]:
+    """Unlike `dict(options, ...)`, it keeps the values untyped, so they can be passed on."""
     return options | changes
 
 

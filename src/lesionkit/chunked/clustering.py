@@ -7,8 +7,8 @@ import dask.array as da
 import numpy as np
 
 from lesionkit import _cpu, clustering
+from lesionkit._protocol import Fuzziness, Iteration
 from lesionkit._typing import Array, Extent
-from lesionkit.backends.protocol import Fuzziness, Iteration
 from lesionkit.chunked.chunks import (
     as_gray_block,
     changed,

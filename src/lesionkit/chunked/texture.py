@@ -10,7 +10,6 @@ import numpy as np
 from lesionkit import _checks as check
 from lesionkit import texture
 from lesionkit._typing import Array, Extent
-from lesionkit.backends.protocol import FeatureRequest
 from lesionkit.chunked.chunks import (
     Overlap,
     as_gray_block,
@@ -22,7 +21,7 @@ from lesionkit.chunked.chunks import (
     value_range,
 )
 from lesionkit.reference.texture import describe_matrices
-from lesionkit.texture.options import checked_offsets, feature_names
+from lesionkit.texture.options import checked_offsets, feature_request
 
 
 def _binned_as_a_whole(image: Array, options: dict[str, Any]) -> tuple[Array, dict[str, Any]]:
@@ -62,10 +61,7 @@ def glcm(image: Array, **options: Any) -> Array:
 def glcm_features(image: Array, features: Any, aggregate: Any, **options: Any) -> dict[str, Any]:
     unsupported = ("slice_axis", "merge_slices", "labels")
     refuse(options, *unsupported)
-    names, numbers = feature_names(features)
-    request = FeatureRequest(
-        numbers, check.one_of("aggregate", aggregate, ("mean", "merge", None)) or "none"
-    )
+    names, request = feature_request(features, aggregate)
     counts = glcm(
         image, **{name: value for name, value in options.items() if name not in unsupported}
     )

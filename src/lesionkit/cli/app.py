@@ -47,8 +47,8 @@ def segment(
     The mask is the brightest class, which need not be a tumour. Masks in a manifest are taken as
     the truth, and the result is scored against them.
     """
-    from lesionkit.cli.console import run_and_report
-    from lesionkit.cohort.tasks import SegmentTask
+    from lesionkit.cli.running import run_and_report
+    from lesionkit.cohort.tasks.classical import SegmentTask
 
     run_and_report(SegmentTask(method, k), inputs, output, jobs, scheduler)
 
@@ -66,7 +66,9 @@ def features(
         Path | None,
         typer.Option(help="The region for images that have no mask in a manifest.", exists=True),
     ] = None,
-    levels: Annotated[int, typer.Option(min=1, max=MAX_LEVELS, help="Grey levels.")] = 32,
+    levels: Annotated[
+        int | None, typer.Option(min=1, max=MAX_LEVELS, help="Grey levels. [default: 32]")
+    ] = None,
     bin_width: Annotated[
         float | None, typer.Option(help="Bins of this width instead of --levels.")
     ] = None,
@@ -81,9 +83,12 @@ def features(
     scheduler: Scheduler = None,
 ) -> None:
     """Write the texture features of each image, inside its mask, to features.csv."""
-    from lesionkit.cli.console import run_and_report
-    from lesionkit.cohort.tasks import FeaturesTask
+    from lesionkit.cli.running import run_and_report
+    from lesionkit.cohort.tasks.classical import FeaturesTask
 
+    if levels and bin_width:
+        raise ValueError("give --levels or --bin-width, not both")
+    levels = levels or 32
     Binning(levels, None, bin_width)  # refuses a bad width once, not for each file
     chosen = feature_names(
         names if names == "all" else [name.strip() for name in names.split(",")]

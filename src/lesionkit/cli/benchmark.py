@@ -8,8 +8,10 @@ import numpy as np
 import typer
 
 import lesionkit as lk
+from lesionkit._dtypes import holds
 from lesionkit._typing import Array
 from lesionkit.cli.options import Output
+from lesionkit.runtime import describe
 
 DType = Literal["uint8", "uint16", "int16", "float32", "float64"]
 
@@ -33,11 +35,12 @@ def bench(
 
     The reference is NumPy on the CPU and CuPy on a GPU. The exit status is 1 if a result differs.
     """
+    from lesionkit._color import as_gray
     from lesionkit.bench import suite
     from lesionkit.bench.peers import equal_threads
     from lesionkit.bench.workloads import WORKLOADS
     from lesionkit.cli.console import print_table
-    from lesionkit.pipelines import as_gray
+    from lesionkit.io.files import write_json
 
     chosen = [w for name, w in WORKLOADS.items() if not only or name.startswith(tuple(only))]
     if not chosen:
@@ -59,7 +62,7 @@ def bench(
             raise ValueError("--no-cpu leaves nothing to time: see `lesionkit info`")
         output.mkdir(parents=True, exist_ok=True)
         settings = {"shape": scans[0].shape, "dtype": dtype, "threads": threads, "gpu_batch": batch}
-        suite.write_json(output / "bench.json", settings, results)
+        write_json(output / "bench.json", {"machine": describe(), **settings, "results": results})
     suite.write_chart(output / "bench.png", results)
     for on_cpu in (True, False):
         print_table([_row(result) for result in results if (result["backend"] == "cpu") == on_cpu])
@@ -69,8 +72,10 @@ def bench(
 
 
 def _as_dtype(scan: Array, dtype: str) -> Array:
-    if dtype == "uint8" and scan.dtype != np.uint8:
-        scan = np.rint((scan - scan.min()) * (255 / (float(np.ptp(scan)) or 1)))
+    low, high = float(np.nanmin(scan)), float(np.nanmax(scan))
+    if not holds(np.dtype(dtype), low, high) or (dtype == "uint8" and scan.dtype != np.uint8):
+        scale = np.iinfo(dtype).max / ((high - low) or 1)
+        scan = np.nan_to_num(np.rint((scan.astype(float) - low) * scale))
     return np.ascontiguousarray(scan, dtype)
 
 

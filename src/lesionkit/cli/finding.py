@@ -54,8 +54,8 @@ def find(
 
     Masks in a manifest are taken as the truth, and the result is scored against them.
     """
-    from lesionkit.cli.console import run_and_report
-    from lesionkit.finding.tasks import FindTask
+    from lesionkit.cli.running import run_and_report
+    from lesionkit.cohort.tasks.finding import FindTask
 
     task = FindTask(
         modality,
@@ -91,8 +91,8 @@ def evaluate(
 
     Intervals come from resampling patients. An empty or absent prediction counts as a miss.
     """
-    from lesionkit.cli.console import run_and_report
-    from lesionkit.finding.tasks import EvaluateTask
+    from lesionkit.cli.running import run_and_report
+    from lesionkit.cohort.tasks.finding import EvaluateTask
 
     task = EvaluateTask(
         method, _absolute(predictions), _absolute(model), _numbers("--spacing", spacing, (1, 2, 3))
@@ -110,18 +110,16 @@ def train_finder(
     credit: Annotated[str, typer.Option(help="The source of the data, kept in the file.")] = "",
 ) -> None:
     """Train the t1ce model of find on your own images and masks. It needs the torch extra."""
-    from rich.console import Console
-    from rich.progress import Progress
-
+    from lesionkit.cli.console import progress_bars
     from lesionkit.cohort.cases import collect
 
     if output.suffix != ".npz":
         raise ValueError(f"--output must end in .npz, but is {output}")
-    from lesionkit.finding.training.train import read_examples, train
+    from lesionkit.cohort.examples import read_examples
+    from lesionkit.finding.training.train import train
 
     output.parent.mkdir(parents=True, exist_ok=True)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+    with progress_bars() as progress:
         examples = read_examples(progress.track(collect([manifest]), description="reading"))
         bar = progress.add_task("training", total=steps)
         train(examples, steps, seed, credit, lambda: progress.advance(bar)).save(output)

@@ -5,13 +5,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from lesionkit.cli.options import Inputs, Jobs, Output, Scheduler
+from lesionkit.cli.options import MODEL_FILE, Inputs, Jobs, ModelName, Output, Scheduler
 from lesionkit.pipelines import Method
 
-ModelName = Literal["texture", "resnet", "cnn"]
 ClassifierName = Literal["svm", "knn", "forest", "tree"]
 
-MODEL_FILE = "model.lkm"
 _DEVICE_HELP = "Networks: auto, cpu, cuda or cuda:N."
 
 
@@ -98,9 +96,9 @@ def predict(
     Images whose label is one of the model's classes are scored against it.
     """
     from lesionkit._extras import require
-    from lesionkit.cli.console import run_and_report
+    from lesionkit.cli.running import run_and_report
 
     path = model / MODEL_FILE if model.is_dir() else model
-    prediction = require("lesionkit.learn.prediction", "learn")
+    prediction = require("lesionkit.cohort.tasks.classifying", "learn")
     task = prediction.PredictTask.for_file(path, device, grad_cam)
     run_and_report(task, inputs, output, jobs, scheduler)

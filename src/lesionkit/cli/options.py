@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,3 +22,6 @@ Scheduler = Annotated[
         metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files."
     ),
 ]
+
+ModelName = Literal["texture", "resnet", "cnn"]
+MODEL_FILE = "model.lkm"

@@ -9,14 +9,15 @@ import numpy as np
 
 from lesionkit import learn
 from lesionkit._extras import require
+from lesionkit._figures import save_figure
 from lesionkit._version import __version__
 from lesionkit.cli.console import print_table, printable
-from lesionkit.cli.learning import MODEL_FILE, ModelName
+from lesionkit.cli.options import MODEL_FILE, ModelName
 from lesionkit.cohort.cases import Case, collect
+from lesionkit.cohort.naming import refuse_overwriting
 from lesionkit.cohort.table import write_csv
 from lesionkit.io.files import replacing
 from lesionkit.learn import storage
-from lesionkit.learn.plots import save_figure
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}
 _BASELINES = {
@@ -26,6 +27,7 @@ _BASELINES = {
 }
 _CHECKPOINT = "train.checkpoint"
 _MOST_EXPLAINED = 500
+_MOST_MISSING_SHOWN = 20
 #: All that a run may write beside the model.
 _RESULTS = (
     "train.json", "train-split.csv", "train-features.csv", "train-confusion.png",
@@ -54,7 +56,7 @@ def baseline(name: str) -> Any:
 def run_training(
     model: Any, inputs: list[Path], folder: Path, masks: bool, test_fraction: float
 ) -> None:
-    cases = _labelled_cases(inputs, folder)
+    cases = _labelled_cases(inputs, folder, masks)
     labels, patients = np.array([case.label for case in cases]), _patients(cases)
     samples = [_sample(case, masks) for case in cases]
     train, test = np.arange(len(cases)), np.arange(0)
@@ -66,13 +68,12 @@ def run_training(
     print(f"Training on {len(train)} images; {len(test)} are held out.", file=sys.stderr)
 
     folder.mkdir(parents=True, exist_ok=True)
-    is_network = hasattr(model, "grad_cam")
-    extra = {"validation": held_out, "checkpoint": folder / _CHECKPOINT} if is_network else {}
+    extra = {"validation": held_out, "checkpoint": folder / _CHECKPOINT} if model.is_network else {}
     model.fit([samples[i] for i in train], labels[train], groups=patients[train], **extra)
     for name in _RESULTS:  # they describe the model that is about to be replaced
         (folder / name).unlink(missing_ok=True)
     model.save(folder / MODEL_FILE)
-    if is_network:
+    if model.is_network:
         (folder / _CHECKPOINT).unlink()
 
     _write_split(folder, cases, set(test.tolist()))
@@ -91,11 +92,14 @@ def run_training(
     print(printable(f"Wrote {folder / MODEL_FILE}.{needs}"))
 
 
-def _labelled_cases(inputs: list[Path], folder: Path) -> list[Case]:
+def _labelled_cases(inputs: list[Path], folder: Path, masks: bool) -> list[Case]:
     own = {(folder / name).resolve() for name in _RESULTS}
-    if clashes := own & {path.resolve() for path in inputs}:
-        raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
+    refuse_overwriting(inputs, own)
     cases = [case for case in collect(inputs, skip=folder) if Path(case.image).resolve() not in own]
+    paths = (path for case in cases for path in (case.image, case.mask * masks) if path)
+    if missing := [path for path in paths if not Path(path).exists()]:
+        shown = printable("\n".join(missing[:_MOST_MISSING_SHOWN]))
+        raise FileNotFoundError(f"{len(missing)} files do not exist:\n{shown}")
     if unlabelled := [case for case in cases if not case.label]:
         raise ValueError(
             f"{len(unlabelled)} images have no label, the first being "
@@ -142,7 +146,7 @@ def _write_split(folder: Path, cases: list[Case], tested: set[int]) -> None:
 
 
 def _write_explanation(folder: Path, model: Any, samples: list[Any]) -> None:
-    if hasattr(model, "grad_cam"):
+    if model.is_network:
         save_figure(model.plot_history(), folder / "train-history.png")
         save_figure(model.grad_cam(*samples[0]).plot(), folder / "train-gradcam.png")
     else:

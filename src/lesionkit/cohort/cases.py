@@ -1,11 +1,14 @@
 """Turns the files, folders and manifests of a command line into cases."""
 
+import collections
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lesionkit import io
+from lesionkit._color import as_gray
+from lesionkit.cohort.journal import records_in
 from lesionkit.image import Image
 from lesionkit.io.files import is_dicom
 from lesionkit.io.manifest import read_manifest, resolve
@@ -20,19 +23,23 @@ class Case:
     Attributes:
         shown: The image's path as the user gave it.
         series: Its position among the DICOM series of a folder that holds several.
+        prediction: The mask that another program made for it.
     """
 
     image: str
-    shown: str
+    shown: str = field(compare=False)
     mask: str = ""
     label: str = ""
     patient: str = ""
     series: int | None = None
+    prediction: str = ""
 
     def read(self) -> Image:
+        """In grey."""
         if self.series is None:
-            return io.read(self.image)
-        return io.read(self.image, series=list(_series_in(Path(self.image)))[self.series])
+            return as_gray(io.read(self.image))
+        series = list(_series_in(Path(self.image)))[self.series]
+        return as_gray(io.read(self.image, series=series))
 
     def read_mask(self) -> Image | None:
         return io.read_mask(self.mask) if self.mask else None
@@ -46,7 +53,10 @@ class Case:
 
 
 def collect(inputs: Iterable[Path], skip: Path | None = None) -> list[Case]:
-    """Every case once, in order. Folders are searched in depth, except for the folder `skip`."""
+    """Every case once, in order.
+
+    Folders are searched in depth, except for the folder `skip` and the results of earlier runs.
+    """
     inputs = list(inputs)
     cases: dict[Case, None] = {}
     for path in inputs:
@@ -63,11 +73,26 @@ def collect(inputs: Iterable[Path], skip: Path | None = None) -> list[Case]:
         raise FileNotFoundError(f"{inputs[0]} does not exist")
     if not cases:
         raise ValueError(f"found no image in {', '.join(map(str, inputs))}")
-    return list(cases)
+    labels, patients = (
+        _usual_spellings(getattr(c, f) for c in cases) for f in ("label", "patient")
+    )
+    spelled = (replace(c, label=labels[c.label], patient=patients[c.patient]) for c in cases)
+    return list(dict.fromkeys(spelled))
+
+
+def _usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Texts that differ only in letter case take the commonest of their forms."""
+    usual: dict[str, str] = {}
+    counts = collections.Counter(texts).most_common()
+    return {text: usual.setdefault(text.casefold(), text) for text, _ in counts}
 
 
 def _absolute(path: Path) -> str:
-    return os.path.normpath(path.absolute())
+    """Links keep their names, but ".." leads out of the place that a link points to."""
+    whole = Path()
+    for part in path.absolute().parts:
+        whole = whole.resolve().parent if part == ".." else whole / part
+    return str(whole)
 
 
 def _case(path: Path, label: str = "", series: int | None = None) -> Case:
@@ -92,7 +117,8 @@ def _in_folder(root: Path, skip: Path | None) -> Iterator[Case]:
         seen.add(folder.resolve())
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         label = next(iter(folder.relative_to(root).parts), "")
-        files = [folder / name for name in sorted(names) if not name.startswith(".")]
+        own = {file for record in records_in(folder, names) for file in record.files.values()}
+        files = [folder / n for n in sorted(names) if not n.startswith(".") and n not in own]
         yield from (_case(file, label) for file in files if io.suffix_of(file))
         if any(not io.suffix_of(file) and file.is_file() and is_dicom(file) for file in files):
             yield from _dicom_cases(folder, label)

@@ -1,13 +1,35 @@
 """The log of finished cases, from which a run resumes."""
 
+import contextlib
 import json
-from dataclasses import asdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from lesionkit.cohort.task import Record
 from lesionkit.io.files import replacing
 
 FORMAT = 1
+SUFFIX = ".jsonl"
+
+Row = dict[str, Any]
+
+
+@dataclass(slots=True)
+class Record:
+    """The outcome of one case.
+
+    Attributes:
+        source: Digests of which input it is, so that no other input takes its name.
+        key: Changes with the version, the parameters and the input files.
+    """
+
+    name: str
+    source: str
+    key: str
+    rows: list[Row] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    error: str = ""
 
 
 class Journal:
@@ -15,9 +37,7 @@ class Journal:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self.records: dict[str, Record] = {}
-        if path.exists():
-            self._load()
+        self.records = _read(path) if path.exists() else {}
         with replacing(path) as temporary, temporary.open("w") as file:
             print(json.dumps({"format": FORMAT}), file=file)
             file.writelines(map(_line, self.records.values()))
@@ -27,19 +47,30 @@ class Journal:
             file.writelines(map(_line, records))
         self.records.update((record.name, record) for record in records)
 
-    def _load(self) -> None:
-        with self._path.open(errors="replace") as file:
-            if next(file, "").strip() != json.dumps({"format": FORMAT}):
-                raise ValueError(
-                    f"{self._path} is damaged or was written by a newer lesionkit; "
-                    "upgrade, or choose another output folder"
-                )
-            for line in file:
-                try:
-                    record = Record(**json.loads(line))
-                except (ValueError, TypeError):
-                    continue  # a killed run may leave half a line; that case is done again
-                self.records[record.name] = record
+
+def records_in(folder: Path, names: Iterable[str]) -> list[Record]:
+    """What the journals among a folder's files list."""
+    records: list[Record] = []
+    for name in (name for name in names if name.endswith(SUFFIX)):
+        with contextlib.suppress(ValueError):  # some other program's file
+            records += _read(folder / name).values()
+    return records
+
+
+def _read(path: Path) -> dict[str, Record]:
+    records = {}
+    with path.open(errors="replace") as file:
+        if next(file, "").strip() != json.dumps({"format": FORMAT}):
+            raise ValueError(
+                f"{path} is damaged or was written by a newer lesionkit; "
+                "upgrade, or choose another output folder"
+            )
+        for line in file:
+            # A killed run may leave half a line; that case is done again.
+            with contextlib.suppress(ValueError, TypeError):
+                record = Record(**json.loads(line))
+                records[record.name] = record
+    return records
 
 
 def _line(record: Record) -> str:

@@ -6,36 +6,53 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.task import Record, source_of
+from lesionkit.cohort.journal import Record
 
 _LONGEST_STEM = 150
 
 
 def assign_names(
-    cases: list[Case], earlier: Iterable[Record], folder: Path, kinds: tuple[str, ...]
+    cases: list[Case],
+    sources: list[str],
+    earlier: Iterable[Record],
+    folder: Path,
+    kinds: tuple[str, ...],
 ) -> list[str]:
     """A case is named after its file, then after its folder too, and at last with a hash."""
-    known = {record.source: record.name for record in earlier}
+    known = {identity: record.name for record in earlier for identity in record.source.split()}
     taken = {name.casefold() for name in known.values()}
     present = {name.casefold() for name in os.listdir(folder)}  # noqa: PTH208
     stems = collections.Counter(case.stem.casefold() for case in cases)
 
     def is_free(name: str) -> bool:
-        files = (
-            f"{name}_{kind}{suffix}".casefold() for kind in kinds for suffix in (".png", ".nii.gz")
-        )
+        files = map(str.casefold, possible_files(name, kinds).values())
         return name.casefold() not in taken and present.isdisjoint(files)
 
-    names = []
-    for case in cases:
-        source, stem = source_of(case), _shortened(case.stem)
-        if source not in known:
+    names: dict[str, str] = {}
+    used = set()
+    for case, source in zip(cases, sources, strict=True):
+        if source in names:
+            continue
+        name = next((known[i] for i in source.split() if i in known and known[i] not in used), None)
+        if name is None:
+            stem = _shortened(case.stem)
             choices = [stem] if stems[case.stem.casefold()] == 1 else []
             choices.append(_shortened(f"{Path(case.image).parent.name}_{stem}"))
-            known[source] = next(filter(is_free, choices), f"{stem}_{source[:10]}")
-            taken.add(known[source].casefold())
-        names.append(known[source])
-    return names
+            name = next(filter(is_free, choices), f"{stem}_{source[:10]}")
+        names[source] = name
+        used.add(name)
+        taken.add(name.casefold())
+    return [names[source] for source in sources]
+
+
+def possible_files(name: str, kinds: tuple[str, ...]) -> dict[str, str]:
+    endings = (f"{kind}{suffix}" for kind in kinds for suffix in (".png", ".nii.gz"))
+    return {ending: f"{name}_{ending}" for ending in endings}
+
+
+def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    if clashes := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
+        raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
 
 
 def _shortened(stem: str) -> str:

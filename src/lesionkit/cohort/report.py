@@ -8,7 +8,7 @@ from typing import Any
 
 from lesionkit._extras import require
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.task import Record, Row
+from lesionkit.cohort.journal import Record, Row
 from lesionkit.io import read
 from lesionkit.io.files import replacing
 

@@ -2,17 +2,18 @@
 
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lesionkit.cohort import report, table
 from lesionkit.cohort.cases import Case, collect
-from lesionkit.cohort.journal import FORMAT, Journal
-from lesionkit.cohort.naming import assign_names
-from lesionkit.cohort.task import Record, Row, Task, key_of, run_cases, source_of
-from lesionkit.cohort.workers import run_chunks
-from lesionkit.io.files import PARTIAL_PREFIX, replacing
+from lesionkit.cohort.journal import FORMAT, SUFFIX, Journal, Record, Row
+from lesionkit.cohort.keys import key_of, sources_of
+from lesionkit.cohort.naming import assign_names, possible_files, refuse_overwriting
+from lesionkit.cohort.task import Task
+from lesionkit.cohort.workers import Chunk, run_cases, run_chunks
+from lesionkit.io.files import PARTIAL_PREFIX, write_json
 
 
 @dataclass(frozen=True)
@@ -38,24 +39,35 @@ def run_cohort(
     cases = collect(inputs, skip=folder)
     if mask is not None:
         cases = [case if case.mask else replace(case, mask=str(mask.absolute())) for case in cases]
-    paths = {s: folder / f"{task.command}{s}" for s in (".csv", ".json", ".html", ".jsonl")}
-    if clashes := {p.resolve() for p in inputs} & {p.resolve() for p in paths.values()}:
-        raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
+    cases = task.plan(cases)
+    paths = {s: folder / f"{task.command}{s}" for s in (".csv", ".json", ".html", SUFFIX)}
+    refuse_overwriting(inputs, paths.values())
+    if not paths[SUFFIX].exists() and (foreign := [p for p in paths.values() if p.exists()]):
+        raise ValueError(f"{foreign[0]} is not from an earlier run; move it away, or change -o")
     folder.mkdir(parents=True, exist_ok=True)
     for leftover in folder.glob(f"{PARTIAL_PREFIX}*"):
         leftover.unlink(missing_ok=True)
 
-    journal = Journal(paths[".jsonl"])
-    cases = _without_own_outputs(cases, journal, folder, inputs)
-    names = assign_names(cases, journal.records.values(), folder, task.kinds)
-    pending = _pending(task, cases, names, journal, folder)
+    journal = Journal(paths[SUFFIX])
+    sources = sources_of(cases, folder)
+    names = assign_names(cases, sources, journal.records.values(), folder, task.kinds)
+    pending = _pending(task, zip(cases, names, sources, strict=True), journal, folder)
+    outdated = _outdated_files(pending, journal, folder, cases)
     # Names are claimed first, so the files of a killed run are known as ours, and as unfinished.
-    journal.add([Record(record.name, record.source, key="") for _, record in pending])
+    journal.add(
+        [
+            replace(record, key="", files=possible_files(record.name, task.kinds))
+            for _, record in pending
+        ]
+    )
 
     finished = reused = len(cases) - len(pending)
     on_progress(finished, len(cases))
     work = functools.partial(run_cases, task, folder.absolute())
     for records in run_chunks(work, pending, jobs, scheduler):
+        for record in records:  # what an earlier run left must not pass for this one's result
+            for file in {*outdated.get(record.name, ())} - {*record.files.values()}:
+                (folder / Path(file).name).unlink(missing_ok=True)
         journal.add(records)
         finished += len(records)
         on_progress(finished, len(cases))
@@ -64,10 +76,7 @@ def run_cohort(
     rows = table.rows_of(results)
     summary = task.summarize([row for row in rows if not row["error"]])
     table.write_csv(paths[".csv"], rows)
-    with replacing(paths[".json"]) as temporary:
-        temporary.write_text(
-            json.dumps({"format": FORMAT, **task.settings(), "summary": summary}, indent=2)
-        )
+    write_json(paths[".json"], {"format": FORMAT, **task.settings(), "summary": summary})
     report.write_report(paths[".html"], task.settings(), results, summary)
     failures = [(case, record.error) for case, record in results if record.error]
     return Outcome(
@@ -75,30 +84,26 @@ def run_cohort(
     )
 
 
-def _without_own_outputs(
-    cases: list[Case], journal: Journal, folder: Path, inputs: list[Path]
-) -> list[Case]:
-    """When the output folder is searched for inputs, earlier results are not inputs."""
+def _outdated_files(
+    pending: Chunk, journal: Journal, folder: Path, cases: list[Case]
+) -> dict[str, list[str]]:
+    """What earlier runs wrote for each case that is to be redone, unless it is now an input."""
     home = folder.resolve()
-    if not any(path.resolve() == home for path in inputs):
-        return cases
-    own = {file for record in journal.records.values() for file in record.files.values()}
-    paths = ((case, Path(case.image)) for case in cases)
-    return [
-        case for case, path in paths if not (path.name in own and path.parent.resolve() == home)
-    ]
+    paths = (Path(path) for case in cases for path in (case.image, case.mask, case.prediction))
+    earlier = [journal.records[r.name] for _, r in pending if r.name in journal.records]
+    written = {record.name: record.files.values() for record in earlier if record.key}
+    names = {file for files in written.values() for file in files}
+    removable = names - {p.name for p in paths if p.name in names and p.parent.resolve() == home}
+    return {name: [f for f in files if f in removable] for name, files in written.items()}
 
 
 def _pending(
-    task: Task, cases: list[Case], names: list[str], journal: Journal, folder: Path
-) -> list[tuple[Case, Record]]:
+    task: Task, named: Iterable[tuple[Case, str, str]], journal: Journal, folder: Path
+) -> Chunk:
     settings = json.dumps(task.settings())
     pending = {}
-    for case, name in zip(cases, names, strict=True):
-        record, earlier = (
-            Record(name, source_of(case), key_of(case, settings)),
-            journal.records.get(name),
-        )
+    for case, name, source in named:
+        record, earlier = Record(name, source, key_of(case, settings)), journal.records.get(name)
         is_done = (
             earlier is not None
             and (earlier.key, earlier.error) == (record.key, "")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lesionkit._typing import Array
-from lesionkit.cohort.task import Row
+from lesionkit.cohort.journal import Row
 from lesionkit.image import Image
 from lesionkit.scores import dice, hausdorff, iou
 
@@ -28,7 +28,7 @@ def all_scores(found: Array, image: Image, truth: Image | None) -> Row:
         return scores
     spacing = image.spacing or truth.spacing
     distance = hausdorff(found, truth.array, percentile=95, spacing=spacing)
-    return scores | {"hd95": distance, "unit": "mm" if spacing else "px"}
+    return scores | {"hd95": distance, "hd95_unit": "mm" if spacing else "px"}
 
 
 def summarize_scores(rows: Sequence[Row]) -> list[Row]:
@@ -55,7 +55,7 @@ def _summary(name: str, rows: list[Row]) -> Row:
         summary |= _estimate(column, np.mean, [row[column] for row in rows], patients)
     if "hd95" in rows[0]:
         # The median, because an empty prediction is infinitely far off and must still count.
-        units = {row["unit"] for row in rows}
+        units = {row["hd95_unit"] for row in rows}
         distances = _estimate("hd95", np.median, [row["hd95"] for row in rows], patients)
         summary |= distances if len(units) == 1 else dict.fromkeys(distances)
         summary["unit"] = units.pop() if len(units) == 1 else "mixed"

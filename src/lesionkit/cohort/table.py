@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.task import Record, Row
+from lesionkit.cohort.journal import Record, Row
 from lesionkit.io.files import replacing
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")

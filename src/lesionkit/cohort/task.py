@@ -1,20 +1,16 @@
-"""What a command does to each case, and what comes back."""
+"""The form of what a command does to each case."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from lesionkit import io, plotting
-from lesionkit._extras import MissingExtraError
 from lesionkit._typing import Array
 from lesionkit._version import __version__
 from lesionkit.cohort.cases import Case
+from lesionkit.cohort.journal import Row
 from lesionkit.image import Image
-
-Row = dict[str, Any]
 
 
 class Outputs:
@@ -26,7 +22,7 @@ class Outputs:
 
     def array(self, kind: str, array: Array, like: Image) -> None:
         """As a picture if that loses nothing, else as NIfTI."""
-        suffix = ".png" if array.ndim == 2 and like.geometry is None else ".nii.gz"
+        suffix = ".png" if array.ndim == 2 and not (like.geometry and like.spacing) else ".nii.gz"
         self._write(kind, suffix, array, like)
 
     def overlay(self, kind: str, image: Array, mask: Array, truth: Image | None) -> None:
@@ -48,6 +44,10 @@ class Task:
     #: The kinds of file that `run` writes for a case.
     kinds: ClassVar[tuple[str, ...]] = ()
 
+    def plan(self, cases: list[Case]) -> list[Case]:
+        """What needs the whole cohort in view, before any work."""
+        return cases
+
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         raise NotImplementedError
 
@@ -57,54 +57,3 @@ class Task:
 
     def settings(self) -> Row:
         return {"version": __version__, "command": self.command, "parameters": asdict(self)}
-
-
-@dataclass(slots=True)
-class Record:
-    """The outcome of one case.
-
-    Attributes:
-        source: Which input it is, so that no other input takes its name.
-        key: Changes with the version, the parameters and the input files.
-    """
-
-    name: str
-    source: str
-    key: str
-    rows: list[Row] = field(default_factory=list)
-    files: dict[str, str] = field(default_factory=dict)
-    error: str = ""
-
-
-def source_of(case: Case) -> str:
-    return digest([case.image, case.mask, case.series])
-
-
-def key_of(case: Case, settings: str) -> str:
-    return digest(
-        [settings, *(_fingerprint(Path(path)) for path in (case.image, case.mask) if path)]
-    )
-
-
-def digest(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:20]
-
-
-def run_cases(task: Task, folder: Path, work: list[tuple[Case, Record]]) -> list[Record]:
-    for case, record in work:
-        outputs = Outputs(folder, record.name)
-        try:
-            record.rows, record.files = task.run(case, outputs), outputs.files
-        except MissingExtraError:
-            raise
-        except Exception as error:  # whatever is wrong with one file, the others go on
-            record.error = str(error) or type(error).__name__
-    return [record for _, record in work]
-
-
-def _fingerprint(path: Path) -> Any:
-    try:
-        files = sorted(p for p in path.iterdir() if p.is_file()) if path.is_dir() else [path]
-        return [(f.name, (s := f.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for f in files]
-    except OSError:
-        return None

@@ -9,17 +9,32 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, ProcessPoolExecutor, wait
+from pathlib import Path
 from typing import Any
 
-from lesionkit._extras import require
+from lesionkit._extras import MissingExtraError, require
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.task import Record
+from lesionkit.cohort.journal import Record
+from lesionkit.cohort.task import Outputs, Task
 from lesionkit.runtime import get_num_threads, set_num_threads
 
 Chunk = list[tuple[Case, Record]]
 Work = Callable[[Chunk], list[Record]]
 
 _LARGEST_CHUNK = 16
+
+
+def run_cases(task: Task, folder: Path, work: Chunk) -> list[Record]:
+    for case, record in work:
+        outputs = Outputs(folder, record.name)
+        record.files = outputs.files
+        try:
+            record.rows = task.run(case, outputs)
+        except MissingExtraError:
+            raise
+        except Exception as error:  # whatever is wrong with one file, the others go on
+            record.error = str(error) or type(error).__name__
+    return [record for _, record in work]
 
 
 def run_chunks(

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from lesionkit import _checks as check
+from lesionkit._color import gray_stack
 from lesionkit._typing import Array, Spacing
 from lesionkit.finding.results import Candidate, Finding, painted
-from lesionkit.pipelines import gray_stack
 
 ModalityName = Literal["t1ce", "flair", "mammogram"]
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from lesionkit import plotting
 from lesionkit._typing import Array
-from lesionkit.backends.frameworks import Framework, to_numpy
+from lesionkit.backends import to_numpy
+from lesionkit.backends.frameworks import Framework
 from lesionkit.measures import regions
 
 if TYPE_CHECKING:

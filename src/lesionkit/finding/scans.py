@@ -27,19 +27,22 @@ class Orientation:
     @classmethod
     def of(cls, shape: tuple[int, ...], geometry: Geometry | None) -> "Orientation":
         """Volumes become axial. A slice has the top of the head, or else the face, at its top."""
-        axes = range(len(shape))
+        axes = list(range(len(shape)))
+        first = [axes.pop(shape.index(1))] if len(shape) == 3 and 1 in shape else []
         if geometry is None:
-            return cls(shape, tuple(axes), ())
+            return cls(shape, (*first, *axes), ())
         # Rows are the patient's up, back and left; columns are the array's axes.
         directions = np.reshape(geometry.in_3d().direction, (3, 3))[::-1, : len(shape)][:, ::-1]
-        if len(shape) == 2:
+        if len(axes) == 2:
             directions[0] *= -1
         nearest = max(
-            itertools.permutations(range(3), len(shape)),
+            itertools.permutations(range(3), len(axes)),
             key=lambda world: np.abs(directions[world, axes]).sum(),
         )
-        flipped = tuple(axis for axis in axes if directions[nearest[axis], axis] < 0)
-        return cls(shape, tuple(np.argsort(nearest).tolist()), flipped)
+        flipped = tuple(
+            a for a, world in zip(axes, nearest, strict=True) if directions[world, a] < 0
+        )
+        return cls(shape, (*first, *(axes[i] for i in np.argsort(nearest))), flipped)
 
     def upright(self, array: Array) -> Array:
         return np.flip(array, self.flipped).transpose(self.order)

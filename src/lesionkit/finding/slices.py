@@ -35,7 +35,7 @@ class SliceFinder:
             start, stop = box.reshape(2, 3)
             member = np.argwhere(labels[tuple(map(slice, start, stop))] == number)[0]
             depth = (stop[0] - start[0]) * self.spacing[0]
-            score = float(mean * min(depth / _FULL_DEPTH, 1))
+            score = float(mean * min(depth / min(_FULL_DEPTH, len(labels) * self.spacing[0]), 1))
             seeds.append(Seed(start + member + 0.5, stop - start, score))
         return seeds
 

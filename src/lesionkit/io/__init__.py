@@ -10,7 +10,7 @@ import numpy as np
 
 from lesionkit import _dtypes
 from lesionkit._typing import Array
-from lesionkit.backends.frameworks import to_numpy
+from lesionkit.backends import to_numpy
 from lesionkit.image import Image
 from lesionkit.io.files import Request, UnreadableFileError, is_dicom, replacing
 
@@ -57,6 +57,7 @@ def read_mask(
 
     A Figshare MAT file gives its tumour mask. Labels that storage has scaled slightly off an
     integer are rounded. A colour picture is accepted if it is grey or has one colour besides black.
+    A PNG with a palette of colours gives its indices, and a JPEG is cut at half its highest level.
     """
     image = _read(Request(Path(path), series, variable, wants_mask=True))
     try:
@@ -116,7 +117,10 @@ def _read(request: Request) -> Image:
     except (ImportError, MemoryError, PermissionError):
         raise
     except Exception as error:  # each library has errors of its own for a damaged file
-        raise UnreadableFileError(f"cannot read {path}: {error}") from error
+        unreadable = UnreadableFileError(f"cannot read {path}: {error}")
+        for note in getattr(error, "__notes__", ()):
+            unreadable.add_note(note)
+        raise unreadable from error
     return image
 
 
@@ -124,17 +128,23 @@ def _placed_like(image: Image, like: Image) -> Image:
     grid = like.shape[:-1] if like.color else like.shape[-3:]
     if image.shape[-len(grid) :] != grid and image.shape != (*grid, 3):
         raise ValueError(f"array has shape {image.shape}, but like= has shape {grid}")
+    if image.geometry and like.geometry and not image.geometry.matches(like.geometry, grid):
+        raise ValueError(
+            f"array lies on another grid than like=; resample it first.\n"
+            f"  array: {image.geometry}\n  like: {like.geometry}"
+        )
     return dataclasses.replace(image, spacing=like.spacing, geometry=like.geometry)
 
 
 def _without_color(picture: Array) -> Array:
     rgb = picture[..., :3]
     brightest = rgb.max(axis=-1)
-    painted = rgb[brightest > 0]
-    if not ((rgb.min(axis=-1) == brightest).all() or (painted == painted[0]).all()):
+    lit = rgb[brightest > 0]
+    if not ((rgb.min(axis=-1) == brightest).all() or (lit == lit[0]).all()):
         raise ValueError("it has several colours; save the labels as grey levels")
     if picture.shape[-1] == 4 and picture[..., 3].any():
-        return np.where(picture[..., 3] > 0, brightest, 0)  # what is transparent is not painted
+        painted = picture[..., 3] > 0  # on a transparent ground, the paint may be black
+        return brightest * painted if painted.all() or brightest[painted].any() else painted
     return brightest
 
 

@@ -1,6 +1,7 @@
 """DICOM files and series, through SimpleITK, which applies the rescale tags and MONOCHROME1."""
 
 import dataclasses
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from lesionkit.image import Geometry, Image
 from lesionkit.io import itk
 from lesionkit.io.files import Request, is_dicom, require_size
 
+_NUMBER = re.compile(r"\d+")
 _SERIES = "0020|000e"
 _POSITION = "0020|0032"
 _PHOTOMETRIC = "0028|0004"
@@ -30,13 +32,23 @@ _OTHER_CLASSES = (
 
 def read(request: Request) -> Image:
     if not request.path.is_dir():
+        if _meta_has(request.path, _OTHER_CLASSES):
+            raise ValueError(
+                "it holds no image, but a report, an index or contours; convert an RTSTRUCT to a "
+                "mask image first"
+            )
         return _load(itk.open_header(request.path, "GDCMImageIO"))
     found = series_in(request.path)
     if not found:
         raise ValueError("the folder holds no DICOM images")
     if request.series not in found and (request.series or len(found) > 1):
-        listing = "".join(f"\n  {uid}: {len(files)} files" for uid, files in found.items())
-        raise ValueError(f"the folder holds {len(found)} series; choose one with series={listing}")
+        error = ValueError(
+            f"the folder holds {len(found)} series; give each a folder of its own, "
+            "or in Python choose one with series="
+        )
+        # As a note, the identifiers reach a traceback but no table or report.
+        error.add_note("\n".join(f"  {uid}: {len(files)} files" for uid, files in found.items()))
+        raise error
     files = found[request.series or next(iter(found))]
     readers = [itk.open_header(file, "GDCMImageIO") for file in files]
     return _load(readers[0]) if len(readers) == 1 else _load_series(readers)
@@ -45,9 +57,13 @@ def read(request: Request) -> Image:
 def series_in(folder: Path) -> dict[str, list[Path]]:
     """The image files of each series. A damaged one is an error, as it may be a slice of any."""
     found: dict[str, list[Path]] = {}
-    for file in sorted(folder.iterdir()):
-        if file.name.startswith(".") or not file.is_file() or not is_dicom(file):
-            continue
+    files = sorted(f for f in folder.iterdir() if f.is_file() and not f.name.startswith("."))
+    dicom = list(filter(is_dicom, files))
+    patterns = {_NUMBER.sub("0", file.name) for file in dicom}
+    for file in sorted({*files} - {*dicom}):
+        if _NUMBER.sub("0", file.name) in patterns:
+            raise ValueError(f"{file.name} is named like a slice, but is empty or damaged")
+    for file in dicom:
         if _meta_has(file, _OTHER_CLASSES):
             continue
         try:

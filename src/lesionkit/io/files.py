@@ -1,13 +1,15 @@
 """What the file formats share."""
 
 import contextlib
+import json
 import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lesionkit._stack import MAX_PIXELS
+from lesionkit._typing import Array
 
 #: Deflate cannot shrink data further than this.
 MOST_COMPRESSION = 1032
@@ -57,3 +59,15 @@ def replacing(path: Path, suffix: str = "") -> Iterator[Path]:
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def write_json(path: Path, value: Any) -> None:
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(value, indent=2))
+
+
+def storable(array: Array) -> Array:
+    """The medical formats have neither bool nor float16."""
+    return array.astype(
+        {"bool": "uint8", "float16": "float32"}.get(array.dtype.name, array.dtype), copy=False
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from lesionkit._extras import require
 from lesionkit.image import Geometry, Image
-from lesionkit.io.files import MOST_COMPRESSION, Request, require_size
+from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable
 
 sitk = require("SimpleITK", "io")
 
@@ -25,10 +25,18 @@ def plain_errors() -> Iterator[None]:
         raise ValueError("it is truncated, damaged or not of the format it claims") from error
 
 
+def _name_of(path: Path) -> str:
+    """SimpleITK aborts the process on a name that is not text."""
+    try:
+        return str(path).encode().decode()
+    except UnicodeEncodeError:
+        raise ValueError("its path is not valid UTF-8; rename the file or its folder") from None
+
+
 def open_header(path: Path, image_io: str) -> Any:
     reader = sitk.ImageFileReader()
     reader.SetImageIO(image_io)
-    reader.SetFileName(str(path))
+    reader.SetFileName(_name_of(path))
     with plain_errors():
         reader.ReadImageInformation()
     require_size((*reader.GetSize()[::-1], reader.GetNumberOfComponents()))
@@ -46,7 +54,10 @@ def load(reader: Any) -> Image:
     )
     if axes == 3 and len(array) == 1:
         array, kept = array[0], 2
-    color = stored.GetNumberOfComponentsPerPixel() in (3, 4)
+    components = stored.GetNumberOfComponentsPerPixel()
+    if components not in (1, 3, 4):
+        raise ValueError(f"it has {components} values per voxel; save each as a file of its own")
+    color = components > 1
     return Image(array, geometry.spacing[:kept][::-1], geometry, color)
 
 
@@ -57,11 +68,9 @@ def read(request: Request) -> Image:
 
 
 def write(path: Path, image: Image) -> None:
-    array, geometry = image.array, image.placement()
+    array, geometry = storable(image.array), image.placement()
     if array.ndim > 3:
         raise ValueError(f"a {path.suffix} file cannot hold shape {array.shape}; write .nii.gz")
-    if array.dtype in (bool, np.float16):
-        array = array.astype(np.uint8 if array.dtype == bool else np.float32)
     if len(geometry.origin) == 3 and array.ndim == 2:
         array = array[None]
     geometry = geometry.in_3d() if array.ndim == 3 else geometry
@@ -70,6 +79,6 @@ def write(path: Path, image: Image) -> None:
     stored.SetSpacing(geometry.spacing)
     stored.SetDirection(geometry.direction)
     try:
-        sitk.WriteImage(stored, str(path), useCompression=True, compressionLevel=1)
+        sitk.WriteImage(stored, _name_of(path), useCompression=True, compressionLevel=1)
     except RuntimeError as error:
         raise OSError(f"cannot write into {path.parent}") from error

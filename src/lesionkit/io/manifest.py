@@ -2,12 +2,18 @@
 
 import csv
 import io
+import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from lesionkit.io.files import UnreadableFileError
 
 _DELIMITERS = ",;\t|"
+_MOST_LINES_ABOVE_HEADER = 200
+_OTHER_NAMES = re.compile(
+    r"(image|mask)(?:s|[ _-]?(?:path|file|file[ _-]?name))|(patient)(?:s|[ _-]?id)|(label)s"
+)
 
 
 def read_manifest(path: Path) -> list[dict[str, str]]:
@@ -16,7 +22,7 @@ def read_manifest(path: Path) -> list[dict[str, str]]:
         return list(_rows(path.read_text("utf-8-sig")))
     except UnicodeDecodeError:
         raise UnreadableFileError(f"cannot read {path}: save it as 'CSV UTF-8'") from None
-    except (ValueError, csv.Error) as error:
+    except ValueError as error:
         raise UnreadableFileError(f"cannot read {path}: {error}") from None
 
 
@@ -25,11 +31,19 @@ def resolve(manifest: Path, cell: str) -> Path:
     return manifest.parent / Path(cell.replace("\\", "/")).expanduser()
 
 
+def _names(cells: list[str]) -> list[str]:
+    """As column names: "Patient ID" is `patient`, unless another column has that name."""
+    names = [cell.lower() for cell in cells]
+    usual = (m[m.lastindex or 0] if (m := _OTHER_NAMES.fullmatch(n)) else n for n in names)
+    return [name if short in names else short for name, short in zip(names, usual, strict=True)]
+
+
 def _rows(text: str) -> Iterator[dict[str, str]]:
     header: list[str] = []
-    for line, cells in _lines(text, _delimiter(text)):
-        names = [cell.lower() for cell in cells]
-        if not header:
+    for line, cells in _lines(text, _delimiter(text), strict=True):
+        names = _names(cells)
+        was_title = sum(map(bool, header)) == 1 and "image" in names  # one that says "Images"
+        if not header or was_title:
             header = names if "image" in names else []
             if repeated := {name for name in header if name and header.count(name) > 1}:
                 raise ValueError(f"line {line} has the column {min(repeated)!r} twice")
@@ -44,18 +58,25 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
             yield row
 
 
-def _lines(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    for cells in reader:
-        yield reader.line_num, [cell.strip() for cell in cells]
+def _lines(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line} has a stray quote ({error})") from None
 
 
 def _delimiter(text: str) -> str:
     """The separator that splits the header into the most columns."""
     widths = {}
     for delimiter in _DELIMITERS:
-        headers = (c for _, c in _lines(text, delimiter) if "image" in map(str.lower, c))
-        widths[delimiter] = len(next(headers, ()))
+        rows = (cells for _, cells in _lines(text, delimiter))
+        start = itertools.islice(rows, _MOST_LINES_ABOVE_HEADER)
+        widths[delimiter] = max((len(c) for c in start if "image" in _names(c)), default=0)
     if not any(widths.values()):
         raise ValueError("no row has an 'image' column; the header is image,mask,label,patient")
     return max(widths, key=widths.__getitem__)

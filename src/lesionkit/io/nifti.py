@@ -8,7 +8,7 @@ import numpy as np
 
 from lesionkit._extras import require
 from lesionkit.image import Geometry, Image
-from lesionkit.io.files import MOST_COMPRESSION, Request, require_size
+from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable
 
 nibabel = require("nibabel", "io")
 
@@ -45,9 +45,7 @@ def read(request: Request) -> Image:
 
 
 def write(path: Path, image: Image) -> None:
-    array = image.array
-    if array.dtype in (bool, np.float16):
-        array = array.astype(np.uint8 if array.dtype == bool else np.float32)
+    array = storable(image.array)
     geometry = image.placement().in_3d()
     affine = np.eye(4)
     affine[:3, :3], affine[:3, 3] = geometry.steps(), geometry.origin

@@ -1,7 +1,6 @@
 """PNG, PGM, TIFF and JPEG, through OpenCV."""
 
 import re
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from lesionkit.io.files import Request
 
 cv2 = require("cv2", "io")
 
+_JPEG, _PNG_PALETTE = b"\xff\xd8", 3
 _TEXT_PGM_MAXIMUM = re.compile(rb"\A(P2(?:(?:\s|#.*\n)+\d+){2}(?:\s|#.*\n)+)(\d+)")
 
 
@@ -27,11 +27,19 @@ def read(request: Request) -> Image:
             "its header claims more than 2**30 pixels" if "IMAGE" in str(error) else "it is empty"
         )
         raise ValueError(cause) from None
-    if not ok or (data[:2] in (b"II", b"MM") and not _tiff_ends_after(data, len(pages))):
+    if not ok:
         raise ValueError("it is truncated, damaged or not a picture")
     if len({page.shape for page in pages}) > 1:
         raise ValueError("its pages differ in size, so they form no volume")
     array = pages[0] if len(pages) == 1 else np.stack(pages)
+    if data[:2] in (b"II", b"MM"):
+        array = require("lesionkit.io.tiff", "io").checked(data, array, len(pages))
+    if request.wants_mask and data.startswith(_JPEG):  # its edges ring, and it can hold no labels
+        gray = array if array.ndim == 2 else array.max(axis=-1)
+        return Image((gray > gray.max() / 2) * np.uint8(255))
+    is_indexed = request.wants_mask and data[1:4] == b"PNG" and data[25] == _PNG_PALETTE
+    if is_indexed and (labels := _palette_labels(request.path, array)) is not None:
+        return Image(labels)
     if pages[0].ndim == 2:
         return Image(array)
     if array.shape[-1] == 2:  # grey and alpha
@@ -58,6 +66,15 @@ def write(path: Path, image: Image) -> None:
     path.write_bytes(data)
 
 
+def _palette_labels(path: Path, picture: Array) -> Array | None:
+    """The indices are the labels, unless the picture is grey or its black has another index."""
+    with require("PIL.Image", "io").open(path) as stored:
+        indices = np.array(stored)
+    colors = picture[..., :3]
+    is_gray = (colors.min(axis=-1) == colors.max(axis=-1)).all()
+    return None if is_gray or indices[~colors.any(axis=-1)].any() else indices
+
+
 def _swap_red_and_blue(array: Array) -> Array:
     swapped = array.copy()
     swapped[..., 0], swapped[..., 2] = array[..., 2], array[..., 0]
@@ -76,18 +93,3 @@ def _without_loss(array: Array, dtypes: list[str], suffix: str) -> Array:
         f"a {suffix} file holds {' or '.join(dtypes)}, which would change these {array.dtype} "
         f"values from {array.min()} to {array.max()}; write .nii.gz or .npy instead"
     )
-
-
-def _tiff_ends_after(data: bytes, pages: int) -> bool:
-    """OpenCV returns the first pages of a truncated TIFF as if they were all of it."""
-    order = "<" if data[:2] == b"II" else ">"
-    big = struct.unpack_from(f"{order}H", data, 2)[0] == 43
-    count, link = struct.Struct(order + "HQ"[big]), struct.Struct(order + "IQ"[big])
-    try:
-        page = link.unpack_from(data, link.size)[0]
-        for _ in range(pages):
-            entries = count.unpack_from(data, page)[0] * (20 if big else 12)
-            page = link.unpack_from(data, page + count.size + entries)[0]
-    except struct.error:
-        return False
-    return page == 0

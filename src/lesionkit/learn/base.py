@@ -1,7 +1,7 @@
 """What every image classifier does alike."""
 
 import os
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,8 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         uses_masks_: True if it was trained with masks. It then needs them to predict; otherwise
             it ignores them.
     """
+
+    is_network: ClassVar[bool] = False
 
     classes_: NDArray[Any]
     uses_masks_: bool

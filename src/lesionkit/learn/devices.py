@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from lesionkit import _checks as check
+from lesionkit._torch import has_bfloat16
 
 Precision = Literal["auto", "float32", "bfloat16"]
 
@@ -24,7 +25,7 @@ class Device:
         gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
         check.one_of("device", device, ["auto", "cpu", *["cuda"] * bool(gpus), *gpus])
         place = torch.device(device)
-        return cls(place, _has_bfloat16(place) if precision == "auto" else precision == "bfloat16")
+        return cls(place, has_bfloat16(place) if precision == "auto" else precision == "bfloat16")
 
     def adopt(self, network: nn.Module) -> None:
         network.to(self.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -34,10 +35,3 @@ class Device:
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.mixed)
-
-
-def _has_bfloat16(place: torch.device) -> bool:
-    """Without instructions for it, bfloat16 is emulated, and slower than float32."""
-    if place.type == "cuda":
-        return torch.cuda.get_device_capability(place)[0] >= 8
-    return torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()

@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 
 from lesionkit import _checks as check
-from lesionkit import learn
-from lesionkit._extras import MissingExtraError
+from lesionkit._extras import MissingExtraError, require
 from lesionkit.learn import storage
 from lesionkit.learn.substitutes import UntrustedModelError
 
-_MODELS = ("TextureClassifier", "ResNetClassifier", "CNNClassifier")
+#: The module of each kind, and the extra that it needs.
+_MODELS = {
+    "TextureClassifier": ("lesionkit.learn.texture", "learn"),
+    "ResNetClassifier": ("lesionkit.learn.deep", "torch"),
+    "CNNClassifier": ("lesionkit.learn.deep", "torch"),
+}
 
 
 def load(path: str | os.PathLike[str], *, trusted: Sequence[str] = ()) -> Any:
@@ -24,7 +28,8 @@ def load(path: str | os.PathLike[str], *, trusted: Sequence[str] = ()) -> Any:
     """
     header, members = storage.read(path)
     try:
-        model = getattr(learn, check.one_of("model", header["model"], _MODELS))()
+        kind = check.one_of("model", header["model"], _MODELS)
+        model = getattr(require(*_MODELS[kind]), kind)()
         model.classes_, model.uses_masks_ = np.array(header["classes"]), header["uses_masks"]
         model._restore(header, members, trusted)
     except (MissingExtraError, UntrustedModelError):

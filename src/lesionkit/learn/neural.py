@@ -55,6 +55,7 @@ class NetworkClassifier(ImageClassifier):
             for input, and the loss and accuracy on `validation`.
     """
 
+    is_network = True
     #: The smallest input that leaves batch norm more than one value in the last layer.
     _least_size: ClassVar[int]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from lesionkit._protocol import Clusters, Fuzziness, Iteration
 from lesionkit._typing import Array
-from lesionkit.backends.protocol import Clusters, Fuzziness, Iteration
 from lesionkit.reference.arrays import namespace, quiet, usable
 from lesionkit.reference.filters import box_sum
 from lesionkit.reference.levels import Levels

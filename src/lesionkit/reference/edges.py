@@ -2,8 +2,8 @@
 
 import math
 
+from lesionkit._protocol import GradientOperator
 from lesionkit._typing import Array, Extent
-from lesionkit.backends.protocol import GradientOperator
 from lesionkit.reference.arrays import box_offsets, correlate, namespace, pad, quiet, shifted
 from lesionkit.reference.filters import smooth
 from lesionkit.reference.regions import flood

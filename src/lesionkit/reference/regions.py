@@ -3,8 +3,8 @@
 import functools
 from typing import Any
 
+from lesionkit._protocol import RegionColumn
 from lesionkit._typing import Array
-from lesionkit.backends.protocol import RegionColumn
 from lesionkit.reference.arrays import ball_offsets, box_offsets, namespace, pad, quiet, shifted
 
 

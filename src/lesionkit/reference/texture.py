@@ -5,8 +5,8 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
 
+from lesionkit._protocol import FEATURES, FeatureRequest, Pairing
 from lesionkit._typing import Array, Border, Extent
-from lesionkit.backends.protocol import FEATURES, FeatureRequest, Pairing
 from lesionkit.reference.arrays import box_offsets, namespace, pad, quantize, quiet, shifted
 
 #: Maps work on about this many pairs at a time.

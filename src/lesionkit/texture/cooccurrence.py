@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 
 from lesionkit import _checks as check
+from lesionkit._protocol import FeatureRequest, Pairing
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, BackendName, Border, Extent
-from lesionkit.backends.protocol import FeatureRequest, Pairing
 from lesionkit.measures import region_boxes
-from lesionkit.texture.options import Binning, checked_offsets, feature_names
+from lesionkit.texture.options import Binning, checked_offsets, feature_names, feature_request
 
 MAX_COUNT_CELLS = 2**29
 MAX_MAP_LEVELS = 256
@@ -106,10 +106,7 @@ def glcm_features(
     {'contrast': 1.6666666666666667, 'joint_maximum': 0.3333333333333333}
     """
     stack = Stack(image, batch, backend)
-    names, numbers = feature_names(features)
-    request = FeatureRequest(
-        numbers, check.one_of("aggregate", aggregate, ("mean", "merge", None)) or "none"
-    )
+    names, request = feature_request(features, aggregate)
     binning, inside = Binning(levels, value_range, bin_width), stack.mask(mask)
     if slice_axis is None:
         if merge_slices:

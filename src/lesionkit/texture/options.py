@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from lesionkit import _checks as check
+from lesionkit._protocol import BIN_NUDGE, FEATURES, FeatureRequest, Pairing
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, Extent
-from lesionkit.backends.protocol import BIN_NUDGE, FEATURES, Pairing
 
 __all__ = ["DEFAULT_FEATURES", "FEATURES"]
 
@@ -96,3 +96,9 @@ class Binning:
             return low, (high > low) * self._levels / (high - low + (high <= low)), self._levels
         start = (low / self._width + BIN_NUDGE) // 1 * self._width
         return start, 1 / self._width, ((high - start) / self._width + BIN_NUDGE) // 1 + 1
+
+
+def feature_request(features: Any, aggregate: Any) -> tuple[Sequence[str], FeatureRequest]:
+    names, numbers = feature_names(features)
+    combined = check.one_of("aggregate", aggregate, ("mean", "merge", None))
+    return names, FeatureRequest(numbers, combined or "none")

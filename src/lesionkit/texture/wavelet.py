@@ -6,9 +6,9 @@ import numpy as np
 
 from lesionkit import _checks as check
 from lesionkit import wavelets
+from lesionkit._protocol import FeatureRequest
 from lesionkit._stack import Stack
 from lesionkit._typing import Array, BackendName
-from lesionkit.backends.protocol import FeatureRequest
 from lesionkit.texture.cooccurrence import Features, feature_table, named_columns
 from lesionkit.texture.options import DEFAULT_OFFSETS, Binning, feature_names
 

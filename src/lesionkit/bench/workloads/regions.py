@@ -92,5 +92,6 @@ WORKLOADS = [
         lambda pair, **o: lk.hausdorff(*pair, percentile=95, **o),
         {"surface-distance": peers.surface_hd95},
         _two_lesions,
+        has_cuda_kernel=False,
     ),
 ]

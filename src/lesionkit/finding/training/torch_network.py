@@ -1,11 +1,11 @@
 """The network in torch, and the loop that fits it."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
 from lesionkit._extras import require
+from lesionkit._torch import has_bfloat16
 from lesionkit._typing import Array
 from lesionkit.finding.network import Network, UNet, layer_shapes
 
@@ -67,7 +67,7 @@ def fit(
     others = [network.weights["leave"], network.bias, *network.norms.parameters()]
     adam = torch.optim.Adam(others, foreach=True)
     momenta = [torch.zeros_like(weights) for weights in filters]
-    halved = _has_bfloat16()
+    halved = has_bfloat16(torch.device("cpu"))
     for step in range(steps):
         pace = min((step + 1) / 30, 1, (1 - step / steps) / 0.7)
         images, masks = next(batches)
@@ -102,12 +102,6 @@ def _orthogonalized(update: Array) -> Array:
         gram = matrix @ matrix.T
         matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
     return matrix.view(update.shape)
-
-
-def _has_bfloat16() -> bool:
-    """Training is about twice as fast in bfloat16, but far slower where that is emulated."""
-    capabilities: Any = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(capabilities.get("avx512_bf16"))
 
 
 def _array(tensor: Array) -> Array:

@@ -1,18 +1,18 @@
 """From images with true masks to a model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lesionkit.cohort.cases import Case
+from lesionkit._color import gray_stack
+from lesionkit._torch import share_threads
 from lesionkit.finding import views
 from lesionkit.finding.model import INPUTS, Model
 from lesionkit.finding.organs import isolate
 from lesionkit.finding.scans import Orientation, gray_levels
 from lesionkit.finding.training.batches import Example, locator_batches, outliner_batches
-from lesionkit.finding.training.torch_network import TrainableNetwork, fit, torch
-from lesionkit.pipelines import gray_stack
-from lesionkit.runtime import get_num_threads
+from lesionkit.finding.training.torch_network import TrainableNetwork, fit
+from lesionkit.image import Image
 
 #: The channels of each level, the batches, and the share of the steps.
 _RECIPES = {
@@ -21,17 +21,6 @@ _RECIPES = {
 }
 #: Of a volume's slices without tumour, one in this many is used.
 _HEALTHY_STRIDE = 4
-
-
-def read_examples(cases: Iterable[Case]) -> list[Example]:
-    """An example for each slice that shows a head. A volume gives its axial slices."""
-    examples: list[Example] = []
-    for case in cases:
-        try:
-            examples += _examples_of(case)
-        except ValueError as error:
-            raise ValueError(f"{case.shown}: {error}") from None
-    return examples
 
 
 def train(
@@ -44,7 +33,7 @@ def train(
     """`steps` batches are shared between the two networks."""
     if not any(example.has_tumor for example in examples):
         raise ValueError("no mask marks a tumour in a head; give masks that are non-zero inside it")
-    torch.set_num_threads(get_num_threads())
+    share_threads()
     random = np.random.default_rng(seed)
     locator, outliner = (
         fit(
@@ -58,11 +47,9 @@ def train(
     return Model(locator, outliner, credit)
 
 
-def _examples_of(case: Case) -> Iterator[Example]:
-    truth = case.read_mask()
-    if truth is None:
-        raise ValueError("it has no mask; give a manifest with the columns image and mask")
-    stack = gray_stack(case.read(), False, None)
+def examples_in(scan: Image, truth: Image) -> Iterator[Example]:
+    """An example for each slice that shows a head. A volume gives its axial slices."""
+    stack = gray_stack(scan, False, None)
     orientation = Orientation.of(stack.shape, stack.geometry)
     images = orientation.upright(gray_levels(stack.data[0]))
     masks = orientation.upright(stack.matching("mask", truth, frozenset({truth.dtype}))[0] != 0)

@@ -1,6 +1,6 @@
 """What `lesionkit find` and `lesionkit evaluate` do to each case."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast, get_args
@@ -11,15 +11,17 @@ from lesionkit import _checks as check
 from lesionkit import io
 from lesionkit._typing import Array
 from lesionkit.cohort.cases import Case
+from lesionkit.cohort.journal import Row
+from lesionkit.cohort.keys import digest, fingerprint
 from lesionkit.cohort.scoring import all_scores, summarize_scores
-from lesionkit.cohort.task import Outputs, Row, Task, digest, key_of
+from lesionkit.cohort.task import Outputs, Task
+from lesionkit.cohort.tasks.predictions import with_predictions
 from lesionkit.finding.api import ModalityName, find_tumor
 from lesionkit.finding.model import load
-from lesionkit.finding.predictions import prediction_for
 from lesionkit.finding.results import Candidate
 from lesionkit.finding.scans import AXIS_NAMES
 from lesionkit.image import Image
-from lesionkit.pipelines import Method, as_gray, segment
+from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
 
@@ -59,7 +61,7 @@ class FindTask(Task):
         return summarize_scores(rows) or [counts]
 
     def settings(self) -> Row:
-        return super().settings() | _state_of([Path(self.model)] if self.model else [])
+        return super().settings() | _state_of(self.model)
 
 
 @dataclass(frozen=True)
@@ -87,26 +89,23 @@ class EvaluateTask(Task):
         outputs.overlay("overlay", image.array, found, truth)
         return [row]
 
+    def plan(self, cases: list[Case]) -> list[Case]:
+        return with_predictions(cases, Path(self.predictions)) if self.predictions else cases
+
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
-        if self.predictions and rows and not any(row["prediction"] for row in rows):
-            raise ValueError(
-                f"{self.predictions} holds no prediction for any image; "
-                "for scan.png, name it scan.png or scan_mask.png"
-            )
         return summarize_scores(rows)
 
     def settings(self) -> Row:
-        files = sorted(Path(self.predictions).rglob("*")) if self.predictions else []
-        return super().settings() | _state_of([Path(self.model)] if self.model else files)
+        return super().settings() | _state_of(self.model)
 
     def _predict(self, case: Case, image: Image) -> tuple[Array, Row]:
         if self.predictions is None:
             if self.method in get_args(Method):
                 return segment(image, cast(Method, self.method)).mask, {}
             return find_tumor(image, cast(ModalityName, self.method), model=self.model).mask, {}
-        path = prediction_for(case, Path(self.predictions))
-        if path is None:
+        if not case.prediction:
             return np.zeros(image.shape, bool), {"prediction": ""}
+        path = Path(case.prediction)
         mask = io.read_mask(path)
         if mask.shape != image.shape:
             raise ValueError(f"{path} has shape {mask.shape}, but the image has {image.shape}")
@@ -130,7 +129,7 @@ def _check_options(method: str | None, model: str | None, spacing: Numbers) -> N
 
 
 def _read(case: Case, spacing: Numbers) -> Image:
-    image = as_gray(case.read())
+    image = case.read()
     if image.spacing or not spacing:
         return image
     steps = spacing[0] if len(spacing) == 1 else spacing
@@ -139,9 +138,9 @@ def _read(case: Case, spacing: Numbers) -> Image:
     )
 
 
-def _state_of(files: Iterable[Path]) -> Row:
-    """Changes with the files, so that results made with earlier ones are not reused."""
-    return {"files": digest([key_of(Case(str(file), ""), str(file)) for file in files])}
+def _state_of(model: str | None) -> Row:
+    """Changes with the model's file, so that results made with an earlier one are not reused."""
+    return {"files": digest(model and fingerprint(Path(model)))}
 
 
 def _describe(rank: int, candidate: Candidate) -> Row:

@@ -10,9 +10,9 @@ from typing import Any, Self
 from lesionkit import learn
 from lesionkit._extras import require
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.task import Outputs, Row, Task
+from lesionkit.cohort.journal import Row
+from lesionkit.cohort.task import Outputs, Task
 from lesionkit.learn.plots import heat_picture
-from lesionkit.runtime import get_num_threads
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class PredictTask(Task):
         """Refuses a bad model or device once, not for each case."""
         task = cls(str(path.absolute()), _sha256(path), device, grad_cam)
         model = _load(task)
-        if grad_cam and not hasattr(model, "grad_cam"):
+        if grad_cam and not model.is_network:
             raise ValueError(f"--grad-cam needs a network, but {path} is a texture model")
         return task
 
@@ -53,11 +53,12 @@ class PredictTask(Task):
         """Scores over the cases whose label is one of the model's classes."""
         model = _load(self)
         classes = [str(name) for name in model.classes_]
-        labelled = [row for row in rows if row["label"] in classes]
+        spellings = {name.casefold(): name for name in classes}
+        labelled = [row for row in rows if row["label"].casefold() in spellings]
         if not labelled:
             return []
         probabilities = [[row[column] for column in _columns(model)] for row in labelled]
-        labels = [row["label"] for row in labelled]
+        labels = [spellings[row["label"].casefold()] for row in labelled]
         return [learn.Evaluation.of(labels, probabilities, classes).scores()]
 
 
@@ -76,8 +77,7 @@ def _load(task: PredictTask) -> Any:
     model = learn.load(task.model)
     if _sha256(Path(task.model)) != task.sha256:
         raise ValueError(f"{task.model} changed during the run; start it again")
-    if hasattr(model, "network_"):
-        # PyTorch would take every core in every worker.
-        require("torch", "torch").set_num_threads(get_num_threads())
+    if model.is_network:
+        require("lesionkit._torch", "torch").share_threads()
         model.set_params(device=task.device)._placed()
     return model

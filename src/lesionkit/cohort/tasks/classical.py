@@ -1,4 +1,4 @@
-"""The work of each command on one case."""
+"""What `lesionkit segment` and `lesionkit features` do to each case."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionkit.cohort.cases import Case
+from lesionkit.cohort.journal import Row
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
-from lesionkit.cohort.task import Outputs, Row, Task
+from lesionkit.cohort.task import Outputs, Task
 from lesionkit.image import Image
 from lesionkit.measures import regions
-from lesionkit.pipelines import Method, as_gray, segment
+from lesionkit.pipelines import Method, segment
 from lesionkit.texture import glcm_features, wavelet_features
 
 
@@ -51,12 +52,21 @@ class FeaturesTask(Task):
 
     command = "features"
 
+    def plan(self, cases: list[Case]) -> list[Case]:
+        bare = [case for case in cases if not case.mask]
+        if 0 < len(bare) < len(cases):
+            raise ValueError(
+                f"{len(bare)} images have no mask, the first being {bare[0].shown!r}; features of "
+                "regions and of whole images do not compare, so give a mask for all or for none"
+            )
+        return cases
+
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, mask = as_gray(case.read()), case.read_mask()
+        image, mask = case.read(), case.read_mask()
         if not self.per_label:
             return [self._describe(image, mask)]
-        if mask is None:
-            raise ValueError("--per-label needs a mask")
+        if mask is None or not mask.array.any():
+            raise ValueError("--per-label needs a mask that is not empty")
         return [
             {
                 "region": number,
