@@ -43,6 +43,34 @@ void weigh_lines(const std::vector<T>& weights, const Line& line, T* out, Index 
   else pass(std::integral_constant<int, 1>{});
 }
 
+/// `weigh_lines` along a row, with neighbours slid out of whole vectors. `n` is at least `Group`
+/// vectors.
+template <int Group, class T>
+void weigh_by_sliding(const std::vector<T>& weights, const T* row, T* out, Index n) {
+  constexpr int step = lanes<T>;
+  const Index radius = std::ssize(weights) - 1;
+  for_each_step<Group * step>(n, [&](Index x) {
+    Vec<T> sums[Group], before[Group + 1], after[Group + 1];
+    unrolled<Group>([&](auto g) LK_LAMBDA { sums[g] = load(row + x + g * step) * weights[0]; });
+    for (Index done = 0; done < radius; done += step) {
+      unrolled<Group + 1>([&](auto g) LK_LAMBDA {
+        before[g] = load(row + x + (g - 1) * step - done),
+        after[g] = load(row + x + g * step + done);
+      });
+      unrolled<step>([&](auto i) LK_LAMBDA {
+        if (done + i >= radius) return;
+        const Vec<T> weight(weights[done + i + 1]);
+        unrolled<Group>([&](auto g) LK_LAMBDA {
+          const Vec<T> pair =
+              slide<step - i - 1>(before[g], before[g + 1]) + slide<i + 1>(after[g], after[g + 1]);
+          sums[g] = xsimd::fma(weight, pair, sums[g]);
+        });
+      });
+    }
+    unrolled<Group>([&](auto g) LK_LAMBDA { store(out + x + g * step, sums[g]); });
+  });
+}
+
 /// Smooths along y and x in one pass: neighbours along x come from registers, not memory.
 template <int R, class T>
 void weigh_both_axes(const GaussianWeights<T>& weights, T* const* middle, T* out, Index n) {
@@ -113,7 +141,9 @@ void Smoother<T>::finish_row(T* out) const {
   T* const columns = columns_[0];
   const Index margin = margin_;
   weigh_lines(weights_.y, [=](Index i) { return rows[i] - margin; }, columns - margin, pitch_);
-  weigh_lines(weights_.x, [=](Index i) { return columns + i; }, out, width);
+  if (slides_cheaply<T> && width >= 4 * lanes<T>)
+    weigh_by_sliding<4>(weights_.x, columns, out, width);
+  else weigh_lines(weights_.x, [=](Index i) { return columns + i; }, out, width);
   if (radius.y > 64) check_interrupt();
 }
 
