@@ -83,8 +83,8 @@ __global__ void __launch_bounds__(block_threads, 1)
       const auto sign = [&](T along) { return (along > least) - (along < -least); };
       const int forward = std::abs(sign(z) * Tile::plane + sign(y) * Tile::row + sign(x)),
                 step = forward ? forward : 1;
-      peak =
-          own > squares[cell - step] * T(tie_margin) && own * T(tie_margin) >= squares[cell + step];
+      peak = is_finite(own) && own > squares[cell - step] * T(tie_margin) &&
+             own * T(tie_margin) >= squares[cell + step];
     }
     candidates.image(i).at<u8>(at.z, at.y, at.x) = peak;
     const Index index = (at.z * shape.y + at.y) * shape.x + at.x;

@@ -111,3 +111,13 @@ def test_thresholds_and_sigmas_per_image(engine):
     together = engine.canny(images, [2, 5], [9, 30], sigma=[1, 2], batch=True)
     np.testing.assert_array_equal(together[0], engine.canny(images[0], 2, 9, sigma=1))
     np.testing.assert_array_equal(together[1], engine.canny(images[1], 5, 30, sigma=2))
+
+
+@pytest.mark.parametrize("directions", [2, 4])
+@pytest.mark.parametrize("shape", [(24, 24), (1, 24, 24), (9, 24, 24)])
+@pytest.mark.parametrize("value", [np.inf, -np.inf])
+def test_infinity_makes_no_edge(engine, directions, shape, value):
+    image = np.ones(shape, np.float32)
+    image[..., 12, 12] = value
+    for sigma in (0, 0.3, 1):
+        assert not engine.canny(image, 0.1, 0.2, sigma=sigma, directions=directions).any()

@@ -35,7 +35,8 @@ LK_INLINE Flags<T> is_peak(Vec<T> own, Axes<Vec<T>> d, const Axes<T>& heading, c
                            in_plane);
     }
   };
-  return (own > neighbour(-1) * T(tie_margin)) & (own * T(tie_margin) >= neighbour(1));
+  return (own < std::numeric_limits<T>::infinity()) & (own > neighbour(-1) * T(tie_margin)) &
+         (own * T(tie_margin) >= neighbour(1));
 }
 
 template <class T, int Dims, int Directions>

@@ -82,5 +82,5 @@ def canny(
             peaks |= along & (squares > before * _TIE_MARGIN) & (squares * _TIE_MARGIN >= after)
 
     low, high = (thresholds[:, column].reshape((-1, *ones)) ** 2 for column in range(2))
-    weak = peaks & (squares > low)
+    weak = peaks & (squares > low) & xp.isfinite(squares)
     out[...] = flood(weak & (squares > high), weak, len(radius))
