@@ -73,7 +73,9 @@ def main():
             epochs=args.epochs,
             learning_rate=1e-3,
             class_weight=None,
+            size=224,
             average_mirror=False,
+            average_zoom=False,
         )
 
     types = [figshare[column][:: args.every] for column in ("image", "label", "patient")]

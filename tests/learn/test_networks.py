@@ -197,3 +197,13 @@ def test_bad_options(model, message):
 def test_a_volume_is_refused_before_training():
     with pytest.raises(ValueError, match=r"^images\[1\]: a network takes 2-D images"):
         tiny_cnn(workers=1).fit([IMAGES[0], lk.phantom((8, 8, 8)).image], [0, 1])
+
+
+def test_predictions_average_the_logits_of_four_views():
+    model = tiny_resnet(size=35).fit(IMAGES, LABELS)
+    batch = learn.Preprocess(35)(IMAGES[0])[None]
+    larger = torch.nn.functional.interpolate(batch, 40, mode="bilinear")
+    with torch.no_grad():
+        logits = [model.network_(v) for view in (batch, larger) for v in (view, view.flip(-1))]
+    expected = (sum(logits) / 4).softmax(1)
+    np.testing.assert_allclose(model.predict_proba(IMAGES[:1]), expected, atol=1e-5)

@@ -35,7 +35,7 @@ def train(
     batch_size: Annotated[int | None, typer.Option(help="Networks. [default: 16]")] = None,
     learning_rate: Annotated[float | None, typer.Option(help="Networks: the peak rate.")] = None,
     size: Annotated[
-        int | None, typer.Option(help="Networks: the input's side. [default: 224; cnn 128]")
+        int | None, typer.Option(help="Networks: the input's side. [default: 288; cnn 128]")
     ] = None,
     clustering: Annotated[
         Method | None, typer.Option(help="Networks: replace pixels by their class's centre.")

@@ -31,7 +31,7 @@ class ResNetClassifier(NetworkClassifier):
     _: KW_ONLY
     weights: networks.Weights = "hub"
     frozen: bool = False
-    size: int = 224
+    size: int = 288
     clustering: Method | None = None
     augment: Augmentation | None = "full"
     epochs: int = 12
@@ -39,6 +39,7 @@ class ResNetClassifier(NetworkClassifier):
     learning_rate: float = 5e-4
     class_weight: Literal["balanced"] | None = "balanced"
     average_mirror: bool = True
+    average_zoom: bool = True
     device: str = "auto"
     precision: Precision = "auto"
     workers: int | None = None
@@ -74,6 +75,7 @@ class CNNClassifier(NetworkClassifier):
     learning_rate: float = 2e-3
     class_weight: Literal["balanced"] | None = "balanced"
     average_mirror: bool = True
+    average_zoom: bool = False
     device: str = "auto"
     precision: Precision = "auto"
     workers: int | None = None

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
+from torch.nn.functional import cross_entropy, interpolate
 
 from lesionkit import _checks as check
 from lesionkit.learn import storage
@@ -43,6 +44,7 @@ class NetworkClassifier(ImageClassifier):
         class_weight: "balanced" weighs each class by the inverse of its size; None does not.
         average_mirror: Predict the mean over the image and its mirror image. Turn it off, along
             with `augment`, if a class depends on left and right.
+        average_zoom: Predict from a copy that is enlarged by a seventh as well.
         device: "auto" takes a CUDA GPU if there is one; or "cpu", "cuda", "cuda:1".
         precision: Of training. "auto" is bfloat16 where the hardware has it. Predictions are
             always made in float32.
@@ -67,6 +69,7 @@ class NetworkClassifier(ImageClassifier):
     learning_rate: float
     class_weight: Literal["balanced"] | None
     average_mirror: bool
+    average_zoom: bool
     device: str
     precision: Precision
     workers: int | None
@@ -176,12 +179,12 @@ class NetworkClassifier(ImageClassifier):
             return {}
         logits, targets = self._logits(network, device, watched[0]), torch.tensor(watched[1])
         return {
-            "validation_loss": torch.nn.functional.cross_entropy(logits, targets).item(),
+            "validation_loss": cross_entropy(logits, targets).item(),
             "validation_accuracy": (logits.argmax(1) == targets).double().mean().item(),
         }
 
     def _logits(
-        self, network: Network, device: Device, samples: list[Sample], mirror: bool = False
+        self, network: Network, device: Device, samples: list[Sample], averaged: bool = False
     ) -> Tensor:
         preprocess, parts = self._preprocess(), []
         network.eval()
@@ -192,9 +195,15 @@ class NetworkClassifier(ImageClassifier):
                     inputs.append(preprocess(samples[position]))
             batch = torch.stack(inputs)
             with torch.inference_mode(), device.autocast():
-                views = [batch, batch.flip(-1)] if mirror else [batch]
+                views = self._views(batch) if averaged else [batch]
                 parts.append(torch.stack([network(device.send(view)) for view in views]).mean(0))
         return torch.cat(parts).cpu()
+
+    def _views(self, batch: Tensor) -> list[Tensor]:
+        views = [batch]
+        if self.average_zoom:
+            views.append(interpolate(batch, self.size * 8 // 7, mode="bilinear"))
+        return views + [view.flip(-1) for view in views if self.average_mirror]
 
     def _placed(self) -> Device:
         device = Device.choose(self.device, "float32")
@@ -202,7 +211,7 @@ class NetworkClassifier(ImageClassifier):
         return device
 
     def _probabilities(self, samples: list[Sample]) -> NDArray[np.float64]:
-        logits = self._logits(self.network_, self._placed(), samples, self.average_mirror)
+        logits = self._logits(self.network_, self._placed(), samples, averaged=True)
         return logits.double().softmax(1).numpy()
 
     def _export(self) -> tuple[dict[str, Any], dict[str, bytes]]:
