@@ -221,3 +221,15 @@ def test_letter_case_makes_no_new_label_or_patient(tmp_path):
 def test_a_scan_with_no_spacing_is_not_given_one(tmp_path):
     run([dicom.save(tmp_path / "a.dcm", scene((20, 20)))], tmp_path / "out")
     assert lk.read(tmp_path / "out/a_mask.png").spacing is None
+
+
+def test_a_result_that_is_now_the_truth_is_not_overwritten(tmp_path):
+    manifest, out = write_cohort(tmp_path, 1), tmp_path / "out"
+    run([manifest], out)
+    for k in (4, 5, 6):  # each takes the newest result, so the names run out and get hashes
+        truth = read_rows(out / "segment.csv")[0]["name"] + "_mask.png"
+        before = (out / truth).read_bytes()
+        manifest.write_text(f"image,mask\nimages/0.png,out/{truth}")
+        assert float(read_rows(run([manifest], out, SegmentTask("kmeans", k)).table)[0]["dice"]) > 0
+        assert (out / truth).read_bytes() == before
+    assert len(list(out.glob("*_mask.png"))) == 4

@@ -1,5 +1,5 @@
 // Each column keeps, for every level, minus the number of its values above that level. The cost
-// then does not grow with the width or height of the window, and does not depend on the pixels.
+// then does not grow with the width or height of the window.
 #include <map>
 
 #include "kernels/median/methods.hpp"

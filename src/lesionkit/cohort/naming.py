@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Record
+from lesionkit.cohort.keys import digest
 
 _LONGEST_STEM = 150
 
@@ -24,21 +25,28 @@ def assign_names(
     present = {name.casefold() for name in os.listdir(folder)}  # noqa: PTH208
     stems = collections.Counter(case.stem.casefold() for case in cases)
 
+    given = _inputs_in(folder, cases)
+
+    def spares(files: set[str], name: str) -> bool:
+        return files.isdisjoint(map(str.casefold, possible_files(name, kinds).values()))
+
     def is_free(name: str) -> bool:
-        files = map(str.casefold, possible_files(name, kinds).values())
-        return name.casefold() not in taken and present.isdisjoint(files)
+        return name.casefold() not in taken and spares(present, name)
 
     names: dict[str, str] = {}
     used = set()
     for case, source in zip(cases, sources, strict=True):
         if source in names:
             continue
-        name = next((known[i] for i in source.split() if i in known and known[i] not in used), None)
+        own = (known[identity] for identity in source.split() if identity in known)
+        name = next((name for name in own if name not in used and spares(given, name)), None)
         if name is None:
             stem = _shortened(case.stem)
             choices = [stem] if stems[case.stem.casefold()] == 1 else []
             choices.append(_shortened(f"{Path(case.image).parent.name}_{stem}"))
-            name = next(filter(is_free, choices), f"{stem}_{source[:10]}")
+            name = next(filter(is_free, choices), "")
+            while not name or not is_free(name):
+                name = f"{stem}_{digest([source, name])[:10]}"
         names[source] = name
         used.add(name)
         taken.add(name.casefold())
@@ -53,6 +61,15 @@ def possible_files(name: str, kinds: tuple[str, ...]) -> dict[str, str]:
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     if clashes := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
         raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
+
+
+def _inputs_in(folder: Path, cases: list[Case]) -> set[str]:
+    """An earlier result may now be an input, such as a mask that was corrected by hand."""
+    home = folder.resolve()
+    paths = (
+        Path(p).resolve() for case in cases for p in (case.image, case.mask, case.prediction) if p
+    )
+    return {path.name.casefold() for path in paths if path.parent == home}
 
 
 def _shortened(stem: str) -> str:

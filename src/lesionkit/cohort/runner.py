@@ -52,7 +52,8 @@ def run_cohort(
     sources = sources_of(cases, folder)
     names = assign_names(cases, sources, journal.records.values(), folder, task.kinds)
     pending = _pending(task, zip(cases, names, sources, strict=True), journal, folder)
-    outdated = _outdated_files(pending, journal, folder, cases)
+    redone = (journal.records.get(record.name) for _, record in pending)
+    outdated = {record.name: record.files.values() for record in redone if record and record.key}
     # Names are claimed first, so the files of a killed run are known as ours, and as unfinished.
     journal.add(
         [
@@ -82,19 +83,6 @@ def run_cohort(
     return Outcome(
         len(cases) - len(failures), reused, failures, summary, paths[".csv"], paths[".html"]
     )
-
-
-def _outdated_files(
-    pending: Chunk, journal: Journal, folder: Path, cases: list[Case]
-) -> dict[str, list[str]]:
-    """What earlier runs wrote for each case that is to be redone, unless it is now an input."""
-    home = folder.resolve()
-    paths = (Path(path) for case in cases for path in (case.image, case.mask, case.prediction))
-    earlier = [journal.records[r.name] for _, r in pending if r.name in journal.records]
-    written = {record.name: record.files.values() for record in earlier if record.key}
-    names = {file for files in written.values() for file in files}
-    removable = names - {p.name for p in paths if p.name in names and p.parent.resolve() == home}
-    return {name: [f for f in files if f in removable] for name, files in written.items()}
 
 
 def _pending(
