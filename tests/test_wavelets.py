@@ -42,3 +42,20 @@ def test_edited_bands_are_used_and_checked(engine):
     pyramid.details[0]["dd"] = np.zeros((2, 2))
     with pytest.raises(ValueError, match="level 1 of pyramid needs"):
         lk.haar_idwt(pyramid)
+
+
+@pytest.mark.parametrize("batch", [False, True])
+def test_the_inverse_sees_every_kind_of_edit(batch):
+    image = np.random.default_rng(0).random((2,) * batch + (400, 400))
+    edits = [
+        lambda bands: None,
+        lambda bands: bands["dd"].fill(0),
+        lambda bands: bands.update(da=bands["da"] * 2),
+        lambda bands: bands.update(ad=bands["da"], da=bands["ad"]),
+        lambda bands: bands.update(dd=bands["dd"].swapaxes(-1, -2)),
+    ]
+    for edit in edits:
+        pyramid = lk.haar_dwt(image, batch=batch)
+        edit(pyramid.details[0])
+        expected = pywt.waverecn(pyramid.to_pywt(), "haar", axes=(-2, -1))
+        np.testing.assert_allclose(lk.haar_idwt(pyramid), expected, atol=1e-12)

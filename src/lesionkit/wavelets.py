@@ -12,6 +12,8 @@ from lesionkit._typing import Array, BackendName
 from lesionkit.image import Image
 
 MAX_LEVELS = 32
+#: Up to this many coefficients, copying is quicker than finding out whether it is needed.
+_LARGEST_COPIED = 2**16
 #: In the order in which the backends hold the bands.
 _DETAIL_KEYS = {n: ["".join(key) for key in itertools.product("ad", repeat=n)][1:] for n in (2, 3)}
 
@@ -74,17 +76,14 @@ def haar_idwt(pyramid: Pyramid, *, batch: bool = False, backend: BackendName = N
     image, count = stack.data, stack.data.shape[0]
     for level in reversed(range(len(pyramid.details))):
         shape = tuple(-(-n // 2**level) for n in pyramid.shape)
-        bands = stack.framework.empty((count, 2**axes - 1, *_halved(shape)), stack.real)
-        wanted = (count,) * pyramid.batch + _halved(shape)
+        half = _halved(shape)
+        wanted = (count,) * pyramid.batch + half
         parts: list[Array] = [pyramid.details[level].get(key) for key in _DETAIL_KEYS[axes]]
-        if tuple(image.shape[1:]) != _halved(shape) or any(
-            tuple(np.shape(p)) != wanted for p in parts
-        ):
+        if tuple(image.shape[1:]) != half or any(tuple(np.shape(p)) != wanted for p in parts):
             raise ValueError(
                 f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape {wanted}"
             )
-        for b, part in enumerate(parts):
-            bands[:, b] = stack.companion("a band", part)
+        bands = _joined(stack, parts, (count, len(parts), *half))
         coarse, image = (
             stack.framework.astype(image, stack.real, copy=False),
             stack.framework.empty((count, *shape), stack.real),
@@ -101,6 +100,27 @@ def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
     bands = stack.framework.empty((count, 2 ** len(half) - 1, *half), real)
     stack.backend.haar_split(images, approximation, bands)
     return approximation, bands
+
+
+def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
+    """The bands of a level in one array: the one from `split` if they are still its slices."""
+    whole = getattr(parts[0], "base", None)
+    if (
+        type(whole) is np.ndarray
+        and whole.size > _LARGEST_COPIED
+        and stack.framework.on_host
+        and (whole.shape, whole.dtype) == (shape, stack.real)
+    ):
+        slices = whole.swapaxes(0, 1) if stack.batch else whole[0]
+        if all(
+            getattr(part, "__array_interface__", None) == own.__array_interface__
+            for part, own in zip(parts, slices, strict=True)
+        ):
+            return whole
+    bands = stack.framework.empty(shape, stack.real)
+    for b, part in enumerate(parts):
+        bands[:, b] = stack.companion("a band", part)
+    return bands
 
 
 def _halved(shape: Any) -> tuple[int, ...]:
