@@ -65,6 +65,7 @@ VARIANTS = {
     **{dtype: each(np.asarray, dtype=dtype) for dtype in DTYPES},
     **{size: each(np.asarray, size) for size in ("64", "odd", "1024", "12M")},
     "volume": each(np.asarray, "volume", "int16"),
+    "fractions": each(lambda image: lk.gaussian_filter(image, 0.5), dtype="float32"),
     "batch": each(batch_of_tiles),
     "wide": each(lambda image: image.reshape(8, -1)),
     "tall": each(lambda image: image.reshape(-1, 8)),
@@ -92,7 +93,7 @@ def sweep(workloads, variants, seconds):
 
 
 def case(workload, variant, images, seconds, skipped):
-    checks_reference = variant in DTYPES
+    checks_reference = variant in (*DTYPES, "fractions")
     if not checks_reference and set(workload.peers) <= set(skipped):
         return
     timed = batched(workload) if variant == "batch" else workload

@@ -245,3 +245,17 @@ def test_a_mask_may_lie_across_its_image(shape):
     for one, other in ("CF", "FC"):
         found = lk.kmeans(np.array(image, order=one), mask=np.array(mask, order=other))
         np.testing.assert_array_equal(found.labels, expected)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("integers", ["uint8", "int16", "uint16"])
+@pytest.mark.parametrize("last", [0, 0.5, 1e-30, np.nan])
+def test_floats_that_are_whole_or_nearly_so(dtype, integers, last):
+    image = scene((60, 90), integers).astype(dtype)
+    image[-1, -1] = last
+    expected = REFERENCE.kmeans(image, 4)
+    for engine in CPU_ENGINES:
+        found = engine.kmeans(image, 4)
+        np.testing.assert_array_equal(found.labels, expected.labels)
+        np.testing.assert_allclose(found.centers, expected.centers, rtol=1e-7)
+        assert engine.otsu(image) == REFERENCE.otsu(image)

@@ -58,6 +58,8 @@ class Draw(random.Random):
             image[self.numbers.random(shape) < self.choice([0.02, 0.5])] = self.choice(
                 [np.nan, np.inf, -np.inf]
             )
+        elif kind < 0.6 and image.dtype.kind == "f":
+            image, self.unit = np.rint(image * 100), 200
         return self.stored(image)
 
     def mask(self, optional=True):

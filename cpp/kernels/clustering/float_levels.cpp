@@ -232,6 +232,8 @@ template <class T>
 GraySolution solve_floats(const View& image, const View& mask, Index least_k, Index most_k) {
   const Range range = range_of(image, mask);
   if (range.empty()) return {{}, best_partitions({}, least_k, most_k)};
+  if (const auto levels = count_whole_levels(image, mask, range))
+    return {*levels, best_partitions(*levels, least_k, most_k)};
   FloatHistogram<T> histogram(image, mask, range);
   GraySolution solution;
   do {

@@ -1,5 +1,7 @@
 #include "kernels/clustering/histogram.hpp"
 
+#include <atomic>
+
 #include "lesionkit/clustering.hpp"
 #include "loops/scan.hpp"
 #include "simd/bytes.hpp"
@@ -91,6 +93,28 @@ void count_by_bit_planes(const u8* values, u64* sums) {
 }
 #endif
 
+/// Adds up the tables of all workers, and keeps the values that occur.
+template <int Tables>
+Levels levels_from(const Rows<u32>& tables, int workers, double low, Index bins, Index pixels) {
+  u32* const counts = tables[0];
+  for (int worker = 1; worker < workers; ++worker)
+    for (Index i = 0; i < bins * Tables; ++i) counts[i] += tables[worker][i];
+
+  const Index room = lesser(bins, pixels) + 1;
+  Levels levels{std::vector<double>(room), std::vector<double>(room)};
+  Index size = 0;
+  for (Index bin = 0; bin < bins; ++bin) {
+    u32 count = 0;
+    for (int table = 0; table < Tables; ++table) count += counts[bin * Tables + table];
+    levels.values[size] = low + static_cast<double>(bin);
+    levels.weights[size] = count;
+    size += count > 0;
+  }
+  levels.values.resize(size);
+  levels.weights.resize(size);
+  return levels;
+}
+
 template <int Tables, class T>
 Levels count_levels(const View& image, const View& mask, Index low, Index bins) {
   const Samples<T> samples(image, mask, image.pixels() > 16 * bins ? 1 : 0);
@@ -109,22 +133,29 @@ Levels count_levels(const View& image, const View& mask, Index low, Index bins) 
     for (Index bin = 0; bin < bins; ++bin)
       counts[bin * Tables] +=
           static_cast<u32>(xsimd::reduce_add(load(plane_sums[worker] + bin * lanes<u64>)));
-  for (int worker = 1; worker < samples.workers(); ++worker)
-    for (Index i = 0; i < bins * Tables; ++i) counts[i] += tables[worker][i];
+  return levels_from<Tables>(tables, samples.workers(), static_cast<double>(low), bins,
+                             image.pixels());
+}
 
-  const Index room = lesser(bins, image.pixels()) + 1;
-  Levels levels{std::vector<double>(room), std::vector<double>(room)};
-  Index size = 0;
-  for (Index bin = 0; bin < bins; ++bin) {
-    u32 count = 0;
-    for (int table = 0; table < Tables; ++table) count += counts[bin * Tables + table];
-    levels.values[size] = static_cast<double>(low + bin);
-    levels.weights[size] = count;
-    size += count > 0;
-  }
-  levels.values.resize(size);
-  levels.weights.resize(size);
-  return levels;
+/// Counts floats as their distances from `low`, and gives up at the first that is not whole.
+template <int Tables, class T>
+std::optional<Levels> count_whole_floats(const View& image, const View& mask, T low, Index bins) {
+  const Samples<T> samples(image, mask, image.pixels() > 16 * bins ? 1 : 0);
+  const Rows<u32> tables(samples.workers(), bins * Tables);
+  std::atomic<bool> whole = true;
+  samples.for_each([&](const T* values, Index n, int worker) {
+    if (!whole.load(std::memory_order_relaxed)) return;
+    alignas(cache_line) u16 steps[max_run];
+    int faults = 0;
+    for (Index x = 0; x < n; ++x) {
+      const i32 step = static_cast<i32>(values[x] - low);
+      steps[x] = static_cast<u16>(step), faults |= static_cast<T>(step) + low != values[x];
+    }
+    if (faults) whole = false;
+    else count_values<Tables>(steps, n, tables[worker]);
+  });
+  if (!whole) return std::nullopt;
+  return levels_from<Tables>(tables, samples.workers(), low, bins, image.pixels());
 }
 
 }  // namespace
@@ -147,6 +178,19 @@ Levels count_integer_levels(const View& image, const View& mask) {
   visit_among<u16, i16>(image.dtype, [&]<class T>() {
     levels = bins <= 4096 ? count_levels<2, T>(image, mask, low, bins)
                           : count_levels<1, T>(image, mask, low, bins);
+  });
+  return levels;
+}
+
+std::optional<Levels> count_whole_levels(const View& image, const View& mask, Range range) {
+  const double span = range.high - range.low;
+  const bool may_be_whole = range.low == std::rint(range.low) && span == std::rint(span) &&
+                            span > 1 && span < 65536 && std::abs(range.low) < 1e6;
+  if (!may_be_whole || image.pixels() > std::numeric_limits<u32>::max()) return std::nullopt;
+  std::optional<Levels> levels;
+  visit_real(image.dtype, [&]<class T>() {
+    const auto count = span < 4096 ? count_whole_floats<2, T> : count_whole_floats<1, T>;
+    levels = count(image, mask, static_cast<T>(range.low), static_cast<Index>(span) + 1);
   });
   return levels;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "shared/pixel.hpp"
@@ -31,5 +32,8 @@ struct Levels {
 
 /// Every value that occurs in an 8- or 16-bit image.
 Levels count_integer_levels(const View& image, const View& mask);
+
+/// The same for floats in `range`, if they hold such integers, as scans read into floats often do.
+std::optional<Levels> count_whole_levels(const View& image, const View& mask, Range range);
 
 }  // namespace lk::LK_ISA
