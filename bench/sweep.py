@@ -10,6 +10,7 @@ import argparse
 import dataclasses
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,8 @@ DTYPES = ("uint8", "uint16", "int16", "float32", "float64")
 PYTHON_ALLOWANCE = 5e-6
 #: On the largest inputs these peers take minutes, and on the others they are far from the fastest.
 SLOW_PEERS = ("scikit-fuzzy", "flash-radiomics", "scikit-learn", "SimpleITK")
+#: These get a part of the volume, since DIPlib would take many minutes over all of it.
+LARGE_WINDOWS = ("median 9", "median 31", "bilateral r4", "bilateral r8", "dilate r15")
 
 
 def each(change, size="512", dtype="uint8"):
@@ -84,6 +87,7 @@ def sweep(workloads, variants, seconds):
     for variant in variants:
         if variant == "avx2" and "avx2" not in _cpu.available_isas():
             continue
+        print(variant, file=sys.stderr)
         images = VARIANTS[variant]()
         skipped = SLOW_PEERS if images[0].size > 2**19 else ()
         _cpu.set_isa("avx2" if variant == "avx2" else best_isa)
@@ -93,6 +97,10 @@ def sweep(workloads, variants, seconds):
 
 
 def case(workload, variant, images, seconds, skipped):
+    if workload.name in LARGE_WINDOWS and variant == "volume":
+        images = [image[60:92, 100:132, 90:154].copy() for image in images]
+    if variant == "12M":
+        skipped = (*skipped, "DIPlib", "SciPy")
     checks_reference = variant in (*DTYPES, "fractions")
     if not checks_reference and set(workload.peers) <= set(skipped):
         return

@@ -44,8 +44,10 @@ def measure(
                     first = time_once(functools.partial(peer, inputs[0]))
                     if first > 2:
                         slow[name] = first
-                    else:
-                        calls[name] = peer
+                        continue
+                    for other in inputs[1:] if first < 0.1 else ():  # it may refuse only some
+                        peer(other)
+                    calls[name] = peer
         rivals = {name: [functools.partial(f, x) for x in inputs] for name, f in calls.items()}
         rivals["copy"] = [
             functools.partial(np.copy, x if isinstance(x, np.ndarray) else image)
