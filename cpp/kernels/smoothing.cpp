@@ -40,6 +40,7 @@ void weigh_lines(const std::vector<T>& weights, const Line& line, T* out, Index 
     });
   };
   if (n >= 8 * lanes<T>) pass(std::integral_constant<int, 4>{});
+  else if (n % (3 * lanes<T>) == 0) pass(std::integral_constant<int, 3>{});  // with two margins
   else pass(std::integral_constant<int, 1>{});
 }
 

@@ -56,6 +56,10 @@ class RowReader {
     }
     const Index overhang = greater(held_.begin.x - left_, right_ - held_.end.x);
     is_simple_ = overhang == 0 || (border == Border::mirror && overhang < held_.width());
+    if (overhang > 0 && !is_simple_) {
+      sources_ = Buffer<Index>(right_ - left_ - held_.width(), Uninitialized{});
+      for_each_beyond([&](Index x, Index i) { sources_[i] = border_source(x, shape.x, border); });
+    }
     is_copy_ =
         near_.dtype == dtype_of<W>() && near_.stride.x == sizeof(W) && held_.width() >= lanes<W>;
   }
@@ -98,14 +102,21 @@ class RowReader {
       read_(near_address(z, y), near_.stride.x, by_x + first, last - first);
     else read_(image_.address(z, y, first), image_.stride.x, by_x + first, last - first);
 
-    const auto extend = [&](Index x) LK_LAMBDA {
-      const Index source = border_source(x, image_.shape.x, border_);
+    const Index* const sources = sources_.data();
+    for_each_beyond([&](Index x, Index i) LK_LAMBDA {
+      const Index source = sources ? sources[i] : border_source(x, image_.shape.x, border_);
       if (source >= first && source < last) by_x[x] = by_x[source];
       else if (source < 0) by_x[x] = outside_;
       else read_(image_.address(z, y, source), image_.stride.x, by_x + x, 1);
-    };
-    for (Index x = left_; x < first; ++x) extend(x);
-    for (Index x = last; x < right_; ++x) extend(x);
+    });
+  }
+
+  /// Calls `body(x, i)` for the i-th column of the halo that lies beyond the image.
+  template <class Body>
+  LK_INLINE void for_each_beyond(const Body& body) const {
+    Index i = 0;
+    for (Index x = left_, first = held_.begin.x; x < first; ++x) body(x, i++);
+    for (Index x = held_.end.x, right = right_; x < right; ++x) body(x, i++);
   }
 
   const std::byte* near_address(Index z, Index y) const {
@@ -115,6 +126,7 @@ class RowReader {
   View image_, near_;
   Tile held_{};
   StagedImage staging_;
+  Buffer<Index> sources_;  ///< of the columns beyond the image, unless `is_simple_`
   PixelReader<W> read_;
   Border border_;
   W outside_;

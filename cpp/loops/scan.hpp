@@ -141,7 +141,7 @@ Index keep_flagged(const T* values, const u8* flags, Index n, T* kept) {
 class OrderedMask {
  public:
   OrderedMask(const View& mask, const View& image) : view(mask) {
-    const Orientation turn(image);
+    const Orientation turn = Orientation::by_memory(image);
     if (!mask || !is_transposed(turn(mask))) return;
     copy_ = StagedImage(turn(mask));
     copy_image(turn(mask), copy_.view);

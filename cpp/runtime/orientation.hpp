@@ -30,6 +30,13 @@ class Orientation {
     return Orientation(view);
   }
 
+  /// The axis that is dense in memory, however short.
+  static Orientation by_memory(View view) {
+    for (Index* length : {&view.shape.z, &view.shape.y, &view.shape.x})
+      if (*length > 1) *length = long_row;
+    return Orientation(view);
+  }
+
   template <class T>
   Axes<T> operator()(Axes<T> values) const {
     if (row_axis_ != &Extent::x) std::swap(values.x, row_axis_ == &Extent::y ? values.y : values.z);

@@ -26,14 +26,24 @@ void select_by_bisection(const std::vector<const K*>& rows, Index radius, K* win
     }
     while (xsimd::any(low != high)) {
       const V middle = (low & high) + ((low ^ high) >> 1);
-      V above[2] = {V(0), V(0)};
+      // Wide keys are sparse, so the interval also shrinks to the nearest values that occur.
+      constexpr bool shrinks = sizeof(K) >= 4;
+      V above[2] = {V(0), V(0)}, next_up[2] = {high, high}, next_down[2] = {low, low};
+      const auto take = [&](int j, V value) LK_LAMBDA {
+        const auto is_above = value > middle;
+        above[j] = xsimd::incr_if(above[j], is_above);
+        if constexpr (shrinks) {
+          next_up[j] = xsimd::select(is_above, xsimd::min(next_up[j], value), next_up[j]);
+          next_down[j] = xsimd::select(is_above, next_down[j], xsimd::max(next_down[j], value));
+        }
+      };
+      take(0, load(window));
       for (Index i = lanes<K>; i < size; i += 2 * lanes<K>)
-        unrolled<2>([&](auto j) LK_LAMBDA {
-          above[j] = xsimd::incr_if(above[j], load(window + i + j * lanes<K>) > middle);
-        });
-      const auto higher =
-          xsimd::incr_if(above[0] + above[1], load(window) > middle) > V(static_cast<K>(count / 2));
-      low = xsimd::select(higher, middle + K(1), low), high = xsimd::select(higher, high, middle);
+        unrolled<2>([&](auto j) LK_LAMBDA { take(j, load(window + i + j * lanes<K>)); });
+      const auto higher = above[0] + above[1] > V(static_cast<K>(count / 2));
+      low =
+          xsimd::select(higher, shrinks ? xsimd::min(next_up[0], next_up[1]) : middle + K(1), low);
+      high = xsimd::select(higher, high, shrinks ? xsimd::max(next_down[0], next_down[1]) : middle);
     }
     store(out + x, finish(low));
     if (count > 1000) check_interrupt();
