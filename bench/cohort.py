@@ -1,11 +1,9 @@
 """The commands from files to files, beside a plain script: python bench/cohort.py"""
 
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import lesionkit as lk
@@ -13,16 +11,20 @@ from lesionkit.cli.console import print_table
 from scans import DATA, scans
 
 COMMAND = [sys.executable, "-m", "lesionkit"]
+#: A small process starts each command, since a child's peak memory includes its parent's.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
 PLAIN_SCRIPT = [sys.executable, Path(__file__).with_name("plain_script.py")]
 
 
 def run(*command):
     """The seconds that it takes, and the megabytes of its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    shown = subprocess.check_output([sys.executable, "-c", STOPWATCH, *command])
+    return tuple(map(float, shown.split()))
 
 
 def cohorts(folder):

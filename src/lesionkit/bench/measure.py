@@ -53,14 +53,14 @@ def measure(
             functools.partial(np.copy, x if isinstance(x, np.ndarray) else image)
             for x, image in zip(inputs, images, strict=True)
         ]
-        result = workload.run(inputs[0])
+        workload.run(inputs[0])  # as the peers have; memory that is new to a process is slow
         times = time_in_turns(rivals, seconds) | slow
 
     reference = agrees = None
     if with_reference:
         expected: list[Any] = []
         reference = time_once(lambda: expected.append(workload.run(inputs[0], backend="numpy")))
-        agrees = results_agree(result, expected[0], workload.tolerance)
+        agrees = results_agree(workload.run(inputs[0]), expected[0], workload.tolerance)
     return Measurement(times.pop("ours"), times.pop("copy"), times, reference, agrees)
 
 
