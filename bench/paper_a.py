@@ -7,8 +7,8 @@ from reproduction import Report, brats_slices, cohort, parser, pick
 
 import lesionkit as lk
 from lesionkit import plotting
-from lesionkit._figures import new_figure
 from lesionkit.learn import ResNetClassifier, evaluate, split_by_patient
+from lesionkit.plotting.figures import new_figure
 
 
 def report_elbow(report, images):

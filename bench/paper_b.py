@@ -5,9 +5,9 @@ from reproduction import Report, brats_slices, cohort, cross_validate, parser
 
 import lesionkit as lk
 from lesionkit import plotting
-from lesionkit._figures import new_figure
 from lesionkit.cli.training import baseline
 from lesionkit.learn import CNNClassifier, TextureClassifier
+from lesionkit.plotting.figures import new_figure
 
 
 def report_overlap(report, brats):

@@ -8,11 +8,12 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedGroupKFold
 
 import lesionkit as lk
-from lesionkit._figures import new_figure, save_figure
 from lesionkit.cli.console import print_table
 from lesionkit.cohort.table import write_csv
+from lesionkit.io.files import save_figure
 from lesionkit.io.manifest import read_manifest
 from lesionkit.learn import Evaluation
+from lesionkit.plotting.figures import new_figure
 from scans import DATA
 
 _SLICE_STEP = 5

@@ -10,20 +10,20 @@ from typing import Any
 import lesionkit as lk
 
 TOPICS = {
-    "Filters": "filters",
-    "Thresholds and clustering": "clustering",
-    "Edges": "edges",
-    "Wavelets": "wavelets",
-    "Texture": "texture",
-    "Morphology": "morphology",
-    "Regions": "measures",
-    "Scores": "scores",
+    "Filters": "ops.filters",
+    "Thresholds and clustering": "ops.clustering",
+    "Edges": "ops.edges",
+    "Wavelets": "ops.wavelets",
+    "Texture": "ops.texture",
+    "Morphology": "ops.morphology",
+    "Regions": "ops.regions",
+    "Scores": "ops.scores",
     "Published pipelines": "pipelines",
     "Finding tumours": "finding",
     "Files": "io",
-    "Images": "image",
-    "Phantom": "phantoms",
-    "Settings": "runtime",
+    "Images": "core.image",
+    "Phantom": "ops.phantoms",
+    "Settings": "core.runtime",
 }
 INTRODUCTION = """# API reference
 
@@ -65,12 +65,16 @@ def entry(name: str, item: Any, takes_arguments: bool) -> Iterator[str]:
             yield f"`.{shown}`: {markdown(inspect.cleandoc(member.__doc__))}"
 
 
+def topic_of(item: Any) -> str:
+    return re.match(r"lesionkit\.((ops|core)\.)?\w+", item.__module__)[0].removeprefix("lesionkit.")
+
+
 def sections() -> Iterator[str]:
     yield INTRODUCTION
     public = [inspect.unwrap(getattr(lk, name)) for name in lk.__all__ if name != "__version__"]
-    assert {item.__module__.split(".")[1] for item in public} <= {*TOPICS.values()}, "add a topic"
+    assert {topic_of(item) for item in public} <= {*TOPICS.values()}, "add a topic"
     for title, module in TOPICS.items():
-        items = [item for item in public if item.__module__.split(".")[1] == module]
+        items = [item for item in public if topic_of(item) == module]
         if items:
             yield f"## {title}"
             yield markdown(inspect.getdoc(importlib.import_module(f"lesionkit.{module}")) or "")

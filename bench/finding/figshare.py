@@ -24,7 +24,7 @@ def fold_models(folder):
     for fold, path in paths.items():
         if not path.exists():
             from lesionkit.cohort.examples import read_examples
-            from lesionkit.finding.training.train import train
+            from lesionkit.learn.networks.finder.train import train
 
             print(f"Training {path}", flush=True)
             folder.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ from common import DATA, show
 
 import lesionkit as lk
 from lesionkit.bench.timing import time_once
-from lesionkit.runtime import describe
+from lesionkit.core.runtime import describe
 
 SCANS = {
     "t1ce": "figshare/original/*.mat",

@@ -4,22 +4,22 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from lesionkit import _checks as check
 from lesionkit import plotting
-from lesionkit._color import gray_stack
-from lesionkit._stack import Stack
-from lesionkit._typing import Array, BackendName
-from lesionkit.backends import to_numpy
-from lesionkit.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu, require_pixels
-from lesionkit.edges import canny
-from lesionkit.filters import (
+from lesionkit.core import checks as check
+from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.image import Image
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array, BackendName
+from lesionkit.ops.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu, require_pixels
+from lesionkit.ops.color import gray_stack
+from lesionkit.ops.edges import canny
+from lesionkit.ops.filters import (
     bilateral_filter,
     box_filter,
     clahe,
     gaussian_filter,
     median_filter,
 )
-from lesionkit.image import Image
 
 Method = Literal["kmeans", "kifcm", "otsu-fcm"]
 Smoothing = Literal["mean", "gaussian"]

@@ -6,7 +6,7 @@ from unittest import mock
 
 from emulator import fake_cupy
 from emulator.build import controls, kernels
-from lesionkit.backends import devices
+from lesionkit.core.frameworks import devices
 
 __all__ = ["controls", "emulated_gpu", "fake_cupy", "kernels"]
 

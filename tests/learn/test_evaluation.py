@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from lesionkit._figures import save_figure
+from lesionkit.io.files import save_figure
 from lesionkit.learn import Evaluation, NoPatientsWarning, split_by_patient
 
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.backends import devices
 from lesionkit.bench.measure import results_agree
 from lesionkit.bench.timing import time_in_turns
 from lesionkit.bench.workloads import Workload
+from lesionkit.core.frameworks import devices
+from lesionkit.core.types import Array
 
 #: The fallback loops over images and makes large temporaries, so it gets a part of the batch.
 _FALLBACK_IMAGES = 2

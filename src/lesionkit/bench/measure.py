@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.backends import to_numpy
 from lesionkit.bench.timing import time_in_turns, time_once
 from lesionkit.bench.workloads import Workload
+from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.types import Array
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import lesionkit as lk
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 
 
 class _Lazy:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from lesionkit._figures import new_figure, save_figure
-from lesionkit._typing import Array
 from lesionkit.bench.gpu import measure_on_gpu, usable_cupy
 from lesionkit.bench.measure import measure
 from lesionkit.bench.workloads import Workload
+from lesionkit.core.types import Array
+from lesionkit.io.files import save_figure
+from lesionkit.plotting.figures import new_figure
 
 Result = dict[str, Any]
 

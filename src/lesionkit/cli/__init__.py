@@ -2,7 +2,7 @@
 
 import sys
 
-from lesionkit._extras import MissingExtraError, require
+from lesionkit.core.extras import MissingExtraError, require
 
 
 def main() -> None:

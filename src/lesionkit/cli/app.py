@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from lesionkit import runtime
 from lesionkit.cli import finding, learning
 from lesionkit.cli.benchmark import bench
 from lesionkit.cli.options import Inputs, Jobs, Output, Scheduler
-from lesionkit.clustering import MAX_CLASSES
+from lesionkit.core import runtime
+from lesionkit.ops.clustering import MAX_CLASSES
+from lesionkit.ops.texture.options import MAX_LEVELS, Binning, feature_names
 from lesionkit.pipelines import Method
-from lesionkit.texture.options import MAX_LEVELS, Binning, feature_names
 
 app = typer.Typer(
     help="Classical tumour segmentation and texture analysis. For research, not diagnosis.",

@@ -8,10 +8,10 @@ import numpy as np
 import typer
 
 import lesionkit as lk
-from lesionkit._dtypes import holds
-from lesionkit._typing import Array
 from lesionkit.cli.options import Output
-from lesionkit.runtime import describe
+from lesionkit.core.dtypes import holds
+from lesionkit.core.runtime import describe
+from lesionkit.core.types import Array
 
 DType = Literal["uint8", "uint16", "int16", "float32", "float64"]
 
@@ -35,12 +35,12 @@ def bench(
 
     The reference is NumPy on the CPU and CuPy on a GPU. The exit status is 1 if a result differs.
     """
-    from lesionkit._color import as_gray
     from lesionkit.bench import suite
     from lesionkit.bench.peers import equal_threads
     from lesionkit.bench.workloads import WORKLOADS
     from lesionkit.cli.console import print_table
     from lesionkit.io.files import write_json
+    from lesionkit.ops.color import as_gray
 
     chosen = [w for name, w in WORKLOADS.items() if not only or name.startswith(tuple(only))]
     if not chosen:

@@ -9,8 +9,9 @@ from typing import get_args
 import numpy as np
 
 import lesionkit as lk
-from lesionkit import plotting, runtime
+from lesionkit import plotting
 from lesionkit.cli.console import print_table
+from lesionkit.core import runtime
 from lesionkit.pipelines import Method
 
 

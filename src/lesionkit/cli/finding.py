@@ -116,7 +116,7 @@ def train_finder(
     if output.suffix != ".npz":
         raise ValueError(f"--output must end in .npz, but is {output}")
     from lesionkit.cohort.examples import read_examples
-    from lesionkit.finding.training.train import train
+    from lesionkit.learn.networks.finder.train import train
 
     output.parent.mkdir(parents=True, exist_ok=True)
     with progress_bars() as progress:

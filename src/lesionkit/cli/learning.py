@@ -95,8 +95,8 @@ def predict(
 
     Images whose label is one of the model's classes are scored against it.
     """
-    from lesionkit._extras import require
     from lesionkit.cli.running import run_and_report
+    from lesionkit.core.extras import require
 
     path = model / MODEL_FILE if model.is_dir() else model
     prediction = require("lesionkit.cohort.tasks.classifying", "learn")

@@ -8,7 +8,7 @@ import typer
 from lesionkit.cli.console import print_table, printable, progress_bars
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.task import Task
-from lesionkit.runtime import get_num_threads
+from lesionkit.core.runtime import get_num_threads
 
 _MOST_FAILURES_SHOWN = 20
 

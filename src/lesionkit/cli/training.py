@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 
 from lesionkit import learn
-from lesionkit._extras import require
-from lesionkit._figures import save_figure
 from lesionkit._version import __version__
 from lesionkit.cli.console import print_table, printable
 from lesionkit.cli.options import MODEL_FILE, ModelName
 from lesionkit.cohort.cases import Case, collect
 from lesionkit.cohort.naming import refuse_overwriting
 from lesionkit.cohort.table import write_csv
-from lesionkit.io.files import replacing
+from lesionkit.core.extras import require
+from lesionkit.io.files import replacing, save_figure
 from lesionkit.learn import storage
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lesionkit import io
-from lesionkit._color import as_gray
 from lesionkit.cohort.journal import records_in
-from lesionkit.image import Image
+from lesionkit.core.image import Image
 from lesionkit.io.files import is_dicom
 from lesionkit.io.manifest import read_manifest, resolve
+from lesionkit.ops.color import as_gray
 
 _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 

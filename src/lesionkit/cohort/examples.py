@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from lesionkit.cohort.cases import Case
-from lesionkit.finding.training.batches import Example
-from lesionkit.finding.training.train import examples_in
+from lesionkit.learn.networks.finder.batches import Example
+from lesionkit.learn.networks.finder.train import examples_in
 
 
 def read_examples(cases: Iterable[Case]) -> list[Example]:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lesionkit._extras import require
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Record, Row
+from lesionkit.core.extras import require
 from lesionkit.io import read
 from lesionkit.io.files import replacing
 

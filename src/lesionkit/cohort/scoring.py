@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lesionkit._typing import Array
 from lesionkit.cohort.journal import Row
-from lesionkit.image import Image
-from lesionkit.scores import dice, hausdorff, iou
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
+from lesionkit.ops.scores import dice, hausdorff, iou
 
 _RESAMPLES = 2000
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import ClassVar
 
 from lesionkit import io, plotting
-from lesionkit._typing import Array
 from lesionkit._version import __version__
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
-from lesionkit.image import Image
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
 
 
 class Outputs:

@@ -12,11 +12,11 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Proces
 from pathlib import Path
 from typing import Any
 
-from lesionkit._extras import MissingExtraError, require
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Record
 from lesionkit.cohort.task import Outputs, Task
-from lesionkit.runtime import get_num_threads, set_num_threads
+from lesionkit.core.extras import MissingExtraError, require
+from lesionkit.core.runtime import get_num_threads, set_num_threads
 
 Chunk = list[tuple[Case, Record]]
 Work = Callable[[Chunk], list[Record]]

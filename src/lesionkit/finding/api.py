@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import Literal, get_args
 
-from lesionkit import _checks as check
-from lesionkit._color import gray_stack
-from lesionkit._typing import Array, Spacing
+from lesionkit.core import checks as check
+from lesionkit.core.types import Array, Spacing
 from lesionkit.finding.results import Candidate, Finding, painted
+from lesionkit.ops.color import gray_stack
 
 ModalityName = Literal["t1ce", "flair", "mammogram"]
 

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.filters import gaussian_filter
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame, bounds, corners
 from lesionkit.finding.organs import Organ
 from lesionkit.finding.search import Outline, Seed, saturating
 from lesionkit.finding.shading import local_level, mean_nearby, slope
-from lesionkit.measures import label, regions
-from lesionkit.morphology import closing, dilate, erode, fill_holes, opening
+from lesionkit.ops.filters import gaussian_filter
+from lesionkit.ops.morphology import closing, dilate, erode, fill_holes, opening
+from lesionkit.ops.regions import label, regions
 
 _CELL_MM = 2.0
 #: Fluid is darker than the first level, and tissue with no fluid in it brighter than the second.

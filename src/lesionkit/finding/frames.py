@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 
 Box = tuple[slice, ...]
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.edges import gradient
-from lesionkit.filters import gaussian_filter
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame, box_between
 from lesionkit.finding.organs import Organ
 from lesionkit.finding.pectoral import pectoral_muscle
 from lesionkit.finding.search import Outline, Seed, part_at, saturating
-from lesionkit.morphology import dilate, erode, fill_holes, opening
+from lesionkit.ops.edges import gradient
+from lesionkit.ops.filters import gaussian_filter
+from lesionkit.ops.morphology import dilate, erode, fill_holes, opening
 
 _CELL_MM = 0.8
 #: In cells: masses from 6 to 35 mm across.

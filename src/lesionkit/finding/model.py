@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 from lesionkit.finding.network import LEVELS, Network, layer_shapes
 from lesionkit.io.files import UnreadableFileError, replacing
 

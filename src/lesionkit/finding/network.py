@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 
 LEVELS = 4
 

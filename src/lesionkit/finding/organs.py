@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.clustering import otsu
-from lesionkit.filters import gaussian_filter
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame, bounds, corners
-from lesionkit.measures import label
-from lesionkit.morphology import fill_holes, opening
+from lesionkit.ops.clustering import otsu
+from lesionkit.ops.filters import gaussian_filter
+from lesionkit.ops.morphology import fill_holes, opening
+from lesionkit.ops.regions import label
 
 #: The cells along the longest side of the overview, by the number of axes.
 _OVERVIEW_SIDE = {2: 128, 3: 48}

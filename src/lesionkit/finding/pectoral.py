@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.edges import gradient
-from lesionkit.filters import gaussian_filter
-from lesionkit.morphology import erode
+from lesionkit.core.types import Array
+from lesionkit.ops.edges import gradient
+from lesionkit.ops.filters import gaussian_filter
+from lesionkit.ops.morphology import erode
 
 _ANGLES = np.radians(np.arange(8, 56, 2))
 #: Edges that gather fewer votes are not the muscle; a view from above often shows none.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lesionkit import plotting
-from lesionkit._typing import Array
-from lesionkit.backends import to_numpy
-from lesionkit.backends.frameworks import Framework
-from lesionkit.measures import regions
+from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.frameworks.host import Framework
+from lesionkit.core.types import Array
+from lesionkit.ops.regions import regions
 
 if TYPE_CHECKING:
     from lesionkit.finding.search import Region

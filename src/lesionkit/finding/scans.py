@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit import _checks as check
-from lesionkit._typing import Array
+from lesionkit.core import checks as check
+from lesionkit.core.image import Geometry
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import corners
 from lesionkit.finding.search import Region, Seed
-from lesionkit.image import Geometry
 
 AXIS_NAMES = ("slice", "row", "column")
 _HEAD_HEIGHT_MM, _THICKEST_SLICE_MM = 150, 6

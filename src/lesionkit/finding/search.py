@@ -6,10 +6,10 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Box, Frame, bounds, box_between, corners
 from lesionkit.finding.organs import Organ, isolate
-from lesionkit.measures import label
+from lesionkit.ops.regions import label
 
 #: Every modality scales its scores so that a finding starts here.
 CONVINCING = 0.5

@@ -4,9 +4,9 @@ import functools
 
 import numpy as np
 
-from lesionkit._typing import Array
-from lesionkit.filters import gaussian_filter
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame
+from lesionkit.ops.filters import gaussian_filter
 
 #: Cells that lie further from the fitted plane than this many deviations have no say in it.
 _OUTLIER = 2.5

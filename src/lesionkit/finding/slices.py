@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame, bounds
 from lesionkit.finding.organs import Organ
 from lesionkit.finding.search import Modality, Outline, Seed, part_at, search
-from lesionkit.measures import label, regions
+from lesionkit.ops.regions import label, regions
 
 #: A lesion on slices that add up to less than this many millimetres loses score in proportion.
 _FULL_DEPTH = 8.0

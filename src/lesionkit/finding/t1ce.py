@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 from lesionkit.finding import views
 from lesionkit.finding.frames import Frame, bounds, corners
 from lesionkit.finding.model import Model
 from lesionkit.finding.organs import Organ
 from lesionkit.finding.search import Outline, Seed, part_at, saturating
-from lesionkit.measures import label, regions
-from lesionkit.morphology import fill_holes
+from lesionkit.ops.morphology import fill_holes
+from lesionkit.ops.regions import label, regions
 
 #: Seeds are the parts of the locator's map above this share of its peak.
 _SEED_LEVEL = 0.4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 from lesionkit.finding.frames import Frame
 from lesionkit.finding.organs import Organ
 

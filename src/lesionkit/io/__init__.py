@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit import _dtypes
-from lesionkit._typing import Array
-from lesionkit.backends import to_numpy
-from lesionkit.image import Image
+from lesionkit.core import dtypes
+from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
 from lesionkit.io.files import Request, UnreadableFileError, is_dicom, replacing
 
 __all__ = ["UnreadableFileError", "read", "read_mask", "write"]
@@ -87,7 +87,7 @@ def write(
         raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(_FORMATS)}")
     image = array if isinstance(array, Image) else Image(array)
     values = to_numpy(image.array)
-    _dtypes.require_real("array", values.dtype)
+    dtypes.require_real("array", values.dtype)
     if not 2 <= values.ndim <= 4 or values.size == 0:
         raise ValueError(f"array must be an image or a volume, but its shape is {values.shape}")
     image = dataclasses.replace(
@@ -111,7 +111,7 @@ def _read(request: Request) -> Image:
         if suffix is None and not path.is_dir() and not is_dicom(path):
             raise ValueError(f"it is not DICOM, and does not end in any of {', '.join(_FORMATS)}")
         image = _format(_FORMATS[suffix] if suffix else "dicom").read(request)
-        _dtypes.require_real("the image", image.dtype)
+        dtypes.require_real("the image", image.dtype)
         if image.ndim < 2 or 0 in image.shape:
             raise ValueError(f"its array has shape {image.shape}, which is no image")
     except (ImportError, MemoryError, PermissionError):
@@ -156,6 +156,6 @@ def _as_labels(values: Array) -> Array:
         values = rounded
     low, high = int(values.min()), int(values.max())
     for dtype in (np.uint8, np.uint16, np.int32):
-        if _dtypes.holds(np.dtype(dtype), low, high):
+        if dtypes.holds(np.dtype(dtype), low, high):
             return values.astype(dtype, copy=False)
     raise ValueError(f"its labels run from {low} to {high}, which is beyond 32 bits")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit.image import Geometry, Image
+from lesionkit.core.image import Geometry, Image
 from lesionkit.io import itk
 from lesionkit.io.files import Request, is_dicom, require_size
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lesionkit._stack import MAX_PIXELS
-from lesionkit._typing import Array
+from lesionkit.core.stack import MAX_PIXELS
+from lesionkit.core.types import Array
 
 #: Deflate cannot shrink data further than this.
 MOST_COMPRESSION = 1032
@@ -64,6 +64,11 @@ def replacing(path: Path, suffix: str = "") -> Iterator[Path]:
 def write_json(path: Path, value: Any) -> None:
     with replacing(path) as temporary:
         temporary.write_text(json.dumps(value, indent=2))
+
+
+def save_figure(figure: Any, path: Path) -> None:
+    with replacing(path, path.suffix) as temporary:
+        figure.savefig(temporary)
 
 
 def storable(array: Array) -> Array:

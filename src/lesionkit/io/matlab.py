@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._extras import require
-from lesionkit.image import Image
+from lesionkit.core.extras import require
+from lesionkit.core.image import Image
 from lesionkit.io.files import Request, require_size
 
 _IMAGE_NAMES = ("image", "img")

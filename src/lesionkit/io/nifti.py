@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._extras import require
-from lesionkit.image import Geometry, Image
+from lesionkit.core.extras import require
+from lesionkit.core.image import Geometry, Image
 from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable
 
 nibabel = require("nibabel", "io")

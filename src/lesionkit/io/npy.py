@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionkit.image import Image
+from lesionkit.core.image import Image
 from lesionkit.io.files import Request, require_size
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionkit._extras import require
-from lesionkit._typing import Array
-from lesionkit.image import Image
+from lesionkit.core.extras import require
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
 from lesionkit.io.files import Request
 
 cv2 = require("cv2", "io")

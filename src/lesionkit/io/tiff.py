@@ -5,8 +5,8 @@ import struct
 
 import numpy as np
 
-from lesionkit._extras import require
-from lesionkit._typing import Array
+from lesionkit.core.extras import require
+from lesionkit.core.types import Array
 
 tifffile = require("tifffile", "io")
 

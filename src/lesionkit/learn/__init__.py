@@ -5,45 +5,53 @@ Each name is imported on first use, so only the networks and their transforms ne
 
 from typing import TYPE_CHECKING, Any
 
-from lesionkit._extras import require
+from lesionkit.core.extras import require
 
 if TYPE_CHECKING:
     from lesionkit.learn.clusterers import FuzzyCMeans as FuzzyCMeans
     from lesionkit.learn.clusterers import KMeans as KMeans
-    from lesionkit.learn.deep import CNNClassifier as CNNClassifier
-    from lesionkit.learn.deep import ResNetClassifier as ResNetClassifier
     from lesionkit.learn.evaluation import Evaluation as Evaluation
     from lesionkit.learn.evaluation import evaluate as evaluate
-    from lesionkit.learn.features import GLCMFeatures as GLCMFeatures
-    from lesionkit.learn.features import IntensityFeatures as IntensityFeatures
-    from lesionkit.learn.features import RegionalFeatures as RegionalFeatures
-    from lesionkit.learn.features import WaveletFeatures as WaveletFeatures
     from lesionkit.learn.loading import load as load
+    from lesionkit.learn.networks.classifiers import CNNClassifier as CNNClassifier
+    from lesionkit.learn.networks.classifiers import ResNetClassifier as ResNetClassifier
+    from lesionkit.learn.networks.transforms import Preprocess as Preprocess
+    from lesionkit.learn.networks.transforms import augmentation as augmentation
     from lesionkit.learn.splits import NoPatientsWarning as NoPatientsWarning
     from lesionkit.learn.splits import split_by_patient as split_by_patient
-    from lesionkit.learn.texture import TextureClassifier as TextureClassifier
-    from lesionkit.learn.transforms import Preprocess as Preprocess
-    from lesionkit.learn.transforms import augmentation as augmentation
+    from lesionkit.learn.texture.classifier import TextureClassifier as TextureClassifier
+    from lesionkit.learn.texture.features import GLCMFeatures as GLCMFeatures
+    from lesionkit.learn.texture.features import IntensityFeatures as IntensityFeatures
+    from lesionkit.learn.texture.features import RegionalFeatures as RegionalFeatures
+    from lesionkit.learn.texture.features import WaveletFeatures as WaveletFeatures
 
-#: For each module, the extra that it needs and the names that it gives.
+#: The module that defines each name.
 _MODULES = {
-    "clusterers": ("learn", "FuzzyCMeans KMeans"),
-    "deep": ("torch", "CNNClassifier ResNetClassifier"),
-    "evaluation": ("learn", "Evaluation evaluate"),
-    "features": ("learn", "GLCMFeatures IntensityFeatures RegionalFeatures WaveletFeatures"),
-    "loading": ("learn", "load"),
-    "splits": ("learn", "NoPatientsWarning split_by_patient"),
-    "texture": ("learn", "TextureClassifier"),
-    "transforms": ("torch", "Preprocess augmentation"),
+    "CNNClassifier": "networks.classifiers",
+    "Evaluation": "evaluation",
+    "FuzzyCMeans": "clusterers",
+    "GLCMFeatures": "texture.features",
+    "IntensityFeatures": "texture.features",
+    "KMeans": "clusterers",
+    "NoPatientsWarning": "splits",
+    "Preprocess": "networks.transforms",
+    "RegionalFeatures": "texture.features",
+    "ResNetClassifier": "networks.classifiers",
+    "TextureClassifier": "texture.classifier",
+    "WaveletFeatures": "texture.features",
+    "augmentation": "networks.transforms",
+    "evaluate": "evaluation",
+    "load": "loading",
+    "split_by_patient": "splits",
 }
 
 
 def __getattr__(name: str) -> Any:
-    for module, (extra, names) in _MODULES.items():
-        if name in names.split():
-            return getattr(require(f"{__name__}.{module}", extra), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    extra = "torch" if _MODULES[name].startswith("networks.") else "learn"
+    return getattr(require(f"{__name__}.{_MODULES[name]}", extra), name)
 
 
 def __dir__() -> list[str]:
-    return [name for _, names in _MODULES.values() for name in names.split()]
+    return list(_MODULES)

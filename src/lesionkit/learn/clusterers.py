@@ -15,8 +15,8 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from lesionkit import _checks as check
-from lesionkit.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans
+from lesionkit.core import checks as check
+from lesionkit.ops.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans
 
 
 @dataclass(repr=False, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from lesionkit import _checks as check
+from lesionkit.core import checks as check
 from lesionkit.learn import plots
 from lesionkit.learn.samples import as_labels
 

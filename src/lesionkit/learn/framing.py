@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from lesionkit.learn.samples import Pixels
-from lesionkit.measures import regions
+from lesionkit.ops.regions import regions
 
 
 def unit_range(image: Pixels, percentile: float) -> Pixels:

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit import _checks as check
-from lesionkit._extras import MissingExtraError, require
+from lesionkit.core import checks as check
+from lesionkit.core.extras import MissingExtraError, require
 from lesionkit.learn import storage
-from lesionkit.learn.substitutes import UntrustedModelError
+from lesionkit.learn.texture.substitutes import UntrustedModelError
 
 #: The module of each kind, and the extra that it needs.
 _MODELS = {
-    "TextureClassifier": ("lesionkit.learn.texture", "learn"),
-    "ResNetClassifier": ("lesionkit.learn.deep", "torch"),
-    "CNNClassifier": ("lesionkit.learn.deep", "torch"),
+    "TextureClassifier": ("lesionkit.learn.texture.classifier", "learn"),
+    "ResNetClassifier": ("lesionkit.learn.networks.classifiers", "torch"),
+    "CNNClassifier": ("lesionkit.learn.networks.classifiers", "torch"),
 }
 
 

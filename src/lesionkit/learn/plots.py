@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lesionkit._extras import require
-from lesionkit._figures import new_figure
+from lesionkit.core.extras import require
+from lesionkit.plotting.figures import new_figure
 
 
 def history_figure(history: list[dict[str, float]]) -> Any:

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import type_of_target
 
 from lesionkit import io
-from lesionkit._color import gray_stack
-from lesionkit.backends import to_numpy
-from lesionkit.image import Image
+from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.image import Image
 from lesionkit.io.files import UnreadableFileError
+from lesionkit.ops.color import gray_stack
 
 Pixels = NDArray[Any]
 

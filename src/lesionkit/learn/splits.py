@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
-from lesionkit import _checks as check
+from lesionkit.core import checks as check
 from lesionkit.learn.samples import as_column, as_labels
 
 Split = tuple[NDArray[np.intp], NDArray[np.intp]]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._protocol import BIN_NUDGE
-from lesionkit._typing import Array, Border, Extent
+from lesionkit.reference.records import BIN_NUDGE
+from lesionkit.reference.types import Array, Border, Extent
 
 _PAD_MODES = {"mirror": "reflect", "reflect": "symmetric", "nearest": "edge"}
 

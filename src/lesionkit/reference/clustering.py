@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from lesionkit._protocol import Clusters, Fuzziness, Iteration
-from lesionkit._typing import Array
 from lesionkit.reference.arrays import namespace, quiet, usable
 from lesionkit.reference.filters import box_sum
 from lesionkit.reference.levels import Levels
+from lesionkit.reference.records import Clusters, Fuzziness, Iteration
+from lesionkit.reference.types import Array
 
 _SEEDING_SAMPLES = 4096
 _LEAST_FOUNDING_DISTANCE = 1e-10

@@ -3,8 +3,8 @@
 import itertools
 import math
 
-from lesionkit._typing import Array, Extent
 from lesionkit.reference.arrays import namespace, quantize, quiet, store
+from lesionkit.reference.types import Array, Extent
 
 _BINS = 256
 

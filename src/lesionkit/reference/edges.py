@@ -2,11 +2,11 @@
 
 import math
 
-from lesionkit._protocol import GradientOperator
-from lesionkit._typing import Array, Extent
 from lesionkit.reference.arrays import box_offsets, correlate, namespace, pad, quiet, shifted
 from lesionkit.reference.filters import smooth
+from lesionkit.reference.records import GradientOperator
 from lesionkit.reference.regions import flood
+from lesionkit.reference.types import Array, Extent
 
 _SECTOR_SLOPE = math.tan(math.pi / 8)
 _TIE_MARGIN = 1 + 2e-5

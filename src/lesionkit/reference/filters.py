@@ -2,7 +2,6 @@
 
 import math
 
-from lesionkit._typing import Array, Border, Extent
 from lesionkit.reference.arrays import (
     ball_offsets,
     box_offsets,
@@ -14,6 +13,7 @@ from lesionkit.reference.arrays import (
     squared_score,
     store,
 )
+from lesionkit.reference.types import Array, Border, Extent
 
 _VALUES_AT_ONCE = 2**24
 

@@ -1,7 +1,7 @@
 """Thresholds and globally optimal K-means on the distinct grey levels of an image."""
 
-from lesionkit._typing import Array
 from lesionkit.reference.arrays import namespace, quiet, usable
+from lesionkit.reference.types import Array
 
 
 class Levels:

@@ -3,9 +3,9 @@
 import functools
 from typing import Any
 
-from lesionkit._protocol import RegionColumn
-from lesionkit._typing import Array
 from lesionkit.reference.arrays import ball_offsets, box_offsets, namespace, pad, quiet, shifted
+from lesionkit.reference.records import RegionColumn
+from lesionkit.reference.types import Array
 
 
 def _extreme(pick: Any, images: Array, radius: tuple[float, ...]) -> Array:

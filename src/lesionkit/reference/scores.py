@@ -1,7 +1,7 @@
 """Agreement between masks."""
 
-from lesionkit._typing import Array
 from lesionkit.reference.arrays import ball_offsets, namespace, pad, shifted
+from lesionkit.reference.types import Array
 
 
 def inside(labels: Array, label: float | None) -> Array:

@@ -5,9 +5,9 @@ import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
 
-from lesionkit._protocol import FEATURES, FeatureRequest, Pairing
-from lesionkit._typing import Array, Border, Extent
 from lesionkit.reference.arrays import box_offsets, namespace, pad, quantize, quiet, shifted
+from lesionkit.reference.records import FEATURES, FeatureRequest, Pairing
+from lesionkit.reference.types import Array, Border, Extent
 
 #: Maps work on about this many pairs at a time.
 _PAIRS_AT_ONCE = 2**21

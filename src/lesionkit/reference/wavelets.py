@@ -2,8 +2,8 @@
 
 import math
 
-from lesionkit._typing import Array
 from lesionkit.reference.arrays import namespace, quiet
+from lesionkit.reference.types import Array
 
 
 def _along(axis: int, start: int) -> tuple[slice, ...]:

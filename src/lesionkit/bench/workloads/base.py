@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit._typing import Array
+from lesionkit.core.types import Array
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 import lesionkit as lk
-from lesionkit._typing import Array
 from lesionkit.bench import peers
 from lesionkit.bench.peers import (
     cv2,
@@ -15,6 +14,7 @@ from lesionkit.bench.peers import (
     without_ipp,
 )
 from lesionkit.bench.workloads.base import Workload, as_channels, range_sigma, with_lesion
+from lesionkit.core.types import Array
 
 
 def _kmeans(k: int) -> Workload:

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 import lesionkit as lk
-from lesionkit._typing import Array
 from lesionkit.bench import peers
 from lesionkit.bench.peers import (
     cv2,
@@ -15,6 +14,7 @@ from lesionkit.bench.peers import (
     without_ipp,
 )
 from lesionkit.bench.workloads.base import Workload, as_channels, range_sigma
+from lesionkit.core.types import Array
 
 
 def _mean(size: int) -> Workload:

@@ -3,7 +3,6 @@
 import numpy as np
 
 import lesionkit as lk
-from lesionkit._typing import Array
 from lesionkit.bench import peers
 from lesionkit.bench.peers import (
     cc3d,
@@ -13,6 +12,7 @@ from lesionkit.bench.peers import (
     skmeasure,
 )
 from lesionkit.bench.workloads.base import Workload
+from lesionkit.core.types import Array
 
 
 def _dilate(radius: int) -> Workload:

@@ -1,7 +1,6 @@
 """Wavelets and co-occurrence."""
 
 import lesionkit as lk
-from lesionkit._typing import Array
 from lesionkit.bench import peers
 from lesionkit.bench.peers import (
     flat,
@@ -9,6 +8,7 @@ from lesionkit.bench.peers import (
     pywt,
 )
 from lesionkit.bench.workloads.base import Workload, with_lesion
+from lesionkit.core.types import Array
 
 
 def _glcm_features(levels: int) -> Workload:

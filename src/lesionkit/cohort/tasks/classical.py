@@ -10,10 +10,10 @@ from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
 from lesionkit.cohort.task import Outputs, Task
-from lesionkit.image import Image
-from lesionkit.measures import regions
+from lesionkit.core.image import Image
+from lesionkit.ops.regions import regions
+from lesionkit.ops.texture import glcm_features, wavelet_features
 from lesionkit.pipelines import Method, segment
-from lesionkit.texture import glcm_features, wavelet_features
 
 
 @dataclass(frozen=True)

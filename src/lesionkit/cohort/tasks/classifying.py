@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from lesionkit import learn
-from lesionkit._extras import require
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
 from lesionkit.cohort.task import Outputs, Task
+from lesionkit.core.extras import require
 from lesionkit.learn.plots import heat_picture
 
 
@@ -78,6 +78,6 @@ def _load(task: PredictTask) -> Any:
     if _sha256(Path(task.model)) != task.sha256:
         raise ValueError(f"{task.model} changed during the run; start it again")
     if model.is_network:
-        require("lesionkit._torch", "torch").share_threads()
+        require("lesionkit.learn.networks.torch_setup", "torch").share_threads()
         model.set_params(device=task.device)._placed()
     return model

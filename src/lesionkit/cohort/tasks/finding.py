@@ -7,20 +7,20 @@ from typing import cast, get_args
 
 import numpy as np
 
-from lesionkit import _checks as check
 from lesionkit import io
-from lesionkit._typing import Array
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
 from lesionkit.cohort.keys import digest, fingerprint
 from lesionkit.cohort.scoring import all_scores, summarize_scores
 from lesionkit.cohort.task import Outputs, Task
 from lesionkit.cohort.tasks.predictions import with_predictions
+from lesionkit.core import checks as check
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
 from lesionkit.finding.api import ModalityName, find_tumor
 from lesionkit.finding.model import load
 from lesionkit.finding.results import Candidate
 from lesionkit.finding.scans import AXIS_NAMES
-from lesionkit.image import Image
 from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None

@@ -1,0 +1,37 @@
+"""Where a network runs, and in which precision."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor, nn
+
+from lesionkit.core import checks as check
+from lesionkit.learn.networks.torch_setup import has_bfloat16
+
+Precision = Literal["auto", "float32", "bfloat16"]
+
+
+@dataclass(frozen=True)
+class Device:
+    place: torch.device
+    mixed: bool
+
+    @classmethod
+    def choose(cls, device: str, precision: Precision) -> "Device":
+        check.one_of("precision", precision, get_args(Precision))
+        if device == "auto":
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        check.one_of("device", device, ["auto", "cpu", *["cuda"] * bool(gpus), *gpus])
+        place = torch.device(device)
+        return cls(place, has_bfloat16(place) if precision == "auto" else precision == "bfloat16")
+
+    def adopt(self, network: nn.Module) -> None:
+        network.to(self.place, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def send(self, images: Tensor) -> Tensor:
+        return images.to(self.place, memory_format=torch.channels_last, non_blocking=True)
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.place.type, torch.bfloat16, enabled=self.mixed)

@@ -1,0 +1,152 @@
+"""Texture features, scaling, PCA and an SVM."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, asdict, dataclass, fields
+from numbers import Integral
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_is_fitted
+
+from lesionkit.core import checks as check
+from lesionkit.learn.base import ImageClassifier
+from lesionkit.learn.samples import Sample
+from lesionkit.learn.splits import patient_folds
+from lesionkit.learn.texture import features as sets
+from lesionkit.learn.texture import svm
+from lesionkit.learn.texture.projection import Projection, Table
+from lesionkit.learn.texture.substitutes import Substitute
+
+FEATURE_SETS: dict[str, sets.ImageFeatures] = {
+    "regional": sets.RegionalFeatures(),
+    "published": sets.WaveletFeatures(),
+    "glcm": sets.GLCMFeatures(),
+    "intensity": sets.IntensityFeatures(),
+}
+_TUNING_FOLDS = 4
+
+
+@dataclass(repr=False, eq=False)
+class TextureClassifier(ImageClassifier):
+    """Classifies 2-D images or 3-D volumes by their texture. It needs no PyTorch.
+
+    Args:
+        features: One or several of "regional" (see `RegionalFeatures`), "published" (the 48 wavelet
+            features), "glcm" and "intensity". A feature that a region is too small for takes its
+            training mean.
+        classifier: Any scikit-learn classifier. By default an RBF SVM, whose penalty, width and
+            probabilities are tuned by cross-validation over the training patients.
+        n_components: The share of variance that PCA keeps, a number of components, or None for
+            no PCA.
+        class_weight: "balanced" weighs each class by the inverse of its size, if the classifier
+            takes weights; None does not.
+
+    Attributes:
+        feature_names_: In the order of the projection's columns.
+        projection_: The fitted scaling and PCA: `mean`, `scale` and `components`.
+
+    >>> from lesionkit.learn import TextureClassifier
+    >>> images = [lk.phantom((64, 64), lesion=i % 2, seed=i).image for i in range(14)]
+    >>> model = TextureClassifier().fit(images[:12], ["clear", "lesion"] * 6, groups=range(12))
+    >>> model.predict(images[12:]).tolist()
+    ['clear', 'lesion']
+    """
+
+    features: str | Sequence[str] = "regional"
+    classifier: Any = None
+    _: KW_ONLY
+    n_components: float | None = 0.99
+    class_weight: Literal["balanced"] | None = "balanced"
+    random_state: int = 0
+
+    def fit(self, images: Any, labels: Any, masks: Any = None, groups: Any = None) -> Self:
+        """`groups` names each image's patient. Without it, tuning warns that it splits by image."""
+        samples, labels, groups = self._begin_fit(images, labels, masks, groups)
+        check.one_of("class_weight", self.class_weight, ("balanced", None))
+        seed = check.integer("random_state", self.random_state, 0, 2**32 - 1)
+        kept, targets = self._checked_components(), self.classes_.searchsorted(labels)
+        shares = compute_sample_weight(self.class_weight, targets)
+        self.feature_names_, table = sets.feature_table(self._extractors(), samples)
+        self.projection_ = Projection.fit(table, kept)
+        points = self.projection_(table)
+        self.classifier_: svm.SupportVectors | Substitute
+        if self.classifier is None:
+            folds = patient_folds(targets, groups, _TUNING_FOLDS, seed)
+            tuning = svm.tune(table, targets, shares, folds, kept)
+            self.classifier_ = svm.SupportVectors.fit(points, targets, shares, tuning)
+        else:
+            self.classifier_ = Substitute.fit(self.classifier, points, targets, shares, seed)
+        return self
+
+    def explain(self, images: Any, masks: Any = None) -> dict[str, float]:
+        """Which features drove the decisions on these images, the strongest first.
+
+        A feature's value is how far the probability of the predicted class falls, on average, when
+        that feature alone is set to its training mean. Features that repeat each other share their
+        credit. Pass a list of one image to explain one decision.
+        """
+        check_is_fitted(self)
+        scaled = self.projection_.standardize(self._table(self._as_trained(images, masks)))
+        axes = self.projection_.components.T
+        points = scaled @ axes
+        before = self.classifier_.predict_proba(points)
+        chosen = np.arange(len(points)), before.argmax(axis=1)
+        falls = {}
+        for name, column, axis in zip(self.feature_names_, scaled.T, axes, strict=True):
+            after = self.classifier_.predict_proba(points - np.outer(column, axis))
+            falls[name] = float((before - after)[chosen].mean())
+        return dict(sorted(falls.items(), key=lambda item: -item[1]))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classifier_")
+
+    def _extractors(self) -> list[sets.ImageFeatures]:
+        names: Any = [self.features] if check.is_scalar(self.features) else self.features
+        if len(names) == 0:
+            raise ValueError(f"features is empty; name one or more of {', '.join(FEATURE_SETS)}")
+        return [FEATURE_SETS[check.one_of("features", name, FEATURE_SETS)] for name in names]
+
+    def _checked_components(self) -> float | None:
+        kept = self.n_components
+        if isinstance(kept, Integral):
+            return check.integer("n_components", kept, 1, 2**31)
+        if kept is not None and not 0 < check.number("n_components", kept) < 1:
+            raise ValueError(
+                f"n_components must be a share between 0 and 1, an integer or None, not {kept}"
+            )
+        return kept
+
+    def _table(self, samples: list[Sample]) -> Table:
+        return sets.feature_table(self._extractors(), samples, self.feature_names_)[1]
+
+    def _probabilities(self, samples: list[Sample]) -> NDArray[np.float64]:
+        return self.classifier_.predict_proba(self.projection_(self._table(samples)))
+
+    def _export(self) -> tuple[dict[str, Any], dict[str, bytes]]:
+        arrays, members = asdict(self.projection_), {}
+        if isinstance(self.classifier_, Substitute):
+            members["classifier.skops"] = self.classifier_.to_bytes()
+        else:
+            arrays |= asdict(self.classifier_)
+        for name, array in arrays.items():
+            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
+        parameters = self.get_params(deep=False) | {"classifier": None}
+        return {"parameters": parameters, "feature_names": self.feature_names_}, members
+
+    def _restore(self, header: dict[str, Any], members: dict[str, bytes], trusted: Any) -> None:
+        def arrays(kind: Any) -> Any:
+            files = (io.BytesIO(members[f"{field.name}.npy"]) for field in fields(kind))
+            return kind(*(np.load(file, allow_pickle=False) for file in files))
+
+        self.set_params(**header["parameters"])
+        self.feature_names_, self.projection_ = header["feature_names"], arrays(Projection)
+        if "classifier.skops" in members:
+            self.classifier_ = Substitute.from_bytes(members["classifier.skops"], trusted)
+            self.classifier = clone(self.classifier_.estimator)
+        else:
+            self.classifier_ = arrays(svm.SupportVectors)

@@ -1,0 +1,111 @@
+"""The default classifier: an RBF SVM for each class against the rest, and its tuning."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+from lesionkit.learn.splits import Split
+from lesionkit.learn.texture.projection import Projection, Table
+
+_PENALTIES = (1.0, 10.0, 100.0)
+#: As multiples of 1 / features, which is the usual width for scaled features.
+_WIDTHS = (0.1, 0.3, 1.0)
+#: Tuning holds a kernel matrix in memory, so it takes at most so many images of a fold.
+_MOST_TUNING_IMAGES = 3000
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """`sharpness` multiplies the margins before the softmax that makes them probabilities."""
+
+    penalty: float
+    gamma: float
+    sharpness: float
+
+
+@dataclass(frozen=True, eq=False)
+class SupportVectors:
+    """The probabilities are softmax(rbf(points, vectors) @ weights + bias)."""
+
+    vectors: Table
+    weights: Table
+    bias: Table
+    gamma: float
+
+    @classmethod
+    def fit(cls, points: Table, targets: NDArray[Any], shares: Table, tuning: Tuning) -> Self:
+        machine = SVC(C=tuning.penalty, gamma=tuning.gamma)
+        weights, bias = _one_against_rest(machine, points, targets, shares)
+        used, sharpness = weights.any(axis=1), tuning.sharpness
+        return cls(points[used], sharpness * weights[used], sharpness * bias, tuning.gamma)
+
+    def predict_proba(self, points: Table) -> Table:
+        kernel = rbf_kernel(points, self.vectors, gamma=float(self.gamma))
+        return softmax(kernel @ self.weights + self.bias, axis=1)
+
+
+def tune(
+    table: Table,
+    targets: NDArray[Any],
+    shares: Table,
+    folds: list[Split],
+    n_components: float | None,
+) -> Tuning:
+    """The setting with the least log loss over the folds. Each fold has its own projection."""
+    gammas = [width / table.shape[1] for width in _WIDTHS]
+    if not folds:
+        return Tuning(_PENALTIES[1], gammas[1], 1.0)
+    margins: dict[tuple[float, float], list[Table]] = {
+        setting: [] for setting in itertools.product(gammas, _PENALTIES)
+    }
+    for train, test in folds:
+        train = _thinned(train, targets)
+        project = Projection.fit(table[train], n_components)
+        known, new = project(table[train]), project(table[test])
+        for gamma in gammas:
+            within, across = rbf_kernel(known, gamma=gamma), rbf_kernel(new, known, gamma=gamma)
+            for penalty in _PENALTIES:
+                machine = SVC(C=penalty, kernel="precomputed")
+                weights, bias = _one_against_rest(machine, within, targets[train], shares[train])
+                margins[gamma, penalty].append(across @ weights + bias)
+    tested = np.concatenate([test for _, test in folds])
+    fits = {
+        s: _calibrate(np.vstack(m), targets[tested], shares[tested]) for s, m in margins.items()
+    }
+    gamma, penalty = min(fits, key=lambda setting: fits[setting].fun)
+    return Tuning(penalty, gamma, float(fits[gamma, penalty].x))
+
+
+def _thinned(positions: NDArray[np.intp], targets: NDArray[Any]) -> NDArray[np.intp]:
+    """Every n-th image of each class."""
+    step = -(-len(positions) // _MOST_TUNING_IMAGES)
+    return np.concatenate([positions[targets[positions] == t][::step] for t in np.unique(targets)])
+
+
+def _one_against_rest(
+    machine: SVC, points: Table, targets: NDArray[Any], shares: Table
+) -> tuple[Table, Table]:
+    classes = targets.max() + 1
+    weights, bias = np.zeros((len(points), classes)), np.zeros(classes)
+    for target in range(classes) if classes > 2 else [1]:  # with two, one margin tells all
+        machine.fit(points, targets == target, sample_weight=shares)
+        weights[machine.support_, target] = machine.dual_coef_[0]
+        bias[target] = machine.intercept_[0]
+    return weights, bias
+
+
+def _calibrate(margins: Table, targets: NDArray[Any], shares: Table) -> Any:
+    """Temperature scaling. Unlike Platt's, it can never contradict the SVM's decision."""
+
+    def log_loss(sharpness: float) -> float:
+        logs = log_softmax(sharpness * margins, axis=1)
+        return -np.average(logs[np.arange(len(targets)), targets], weights=shares)
+
+    return minimize_scalar(log_loss, bounds=(0.05, 10), method="bounded")

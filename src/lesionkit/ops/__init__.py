@@ -1,0 +1,1 @@
+"""The public operations, with one module for each topic."""

@@ -1,0 +1,58 @@
+"""Texture features of wavelet bands."""
+
+from typing import Any
+
+import numpy as np
+
+from lesionkit.core import checks as check
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array, BackendName
+from lesionkit.ops import wavelets
+from lesionkit.ops.texture.cooccurrence import Features, feature_table, named_columns
+from lesionkit.ops.texture.options import DEFAULT_OFFSETS, Binning, feature_names
+from lesionkit.reference.records import FeatureRequest
+
+
+def wavelet_features(
+    image: Array,
+    *,
+    mask: Array | None = None,
+    scales: int = 4,
+    levels: int = 32,
+    features: Features = None,
+    batch: bool = False,
+    backend: BackendName = None,
+) -> dict[str, Any]:
+    """`glcm_features` of the LL and HL bands at each level of the Haar transform: 48 by default.
+
+    Names run from "LL1_contrast" to "HL4_variance". HL is the difference along the first axis, "da"
+    or "daa". Each band is binned over its own range. A band with no pair in the mask gives NaN.
+
+    Args:
+        image: A 2-D image or 3-D volume.
+        mask: A coefficient counts when its block touches the mask.
+        scales: The number of levels of the transform.
+        levels: The number of grey levels.
+
+    >>> features = lk.wavelet_features(lk.phantom().image)
+    >>> len(features), list(features)[:2]
+    (48, ['LL1_contrast', 'LL1_correlation'])
+    """
+    stack = Stack(image, batch, backend)
+    scales = check.integer("scales", scales, 1, wavelets.MAX_LEVELS)
+    names, numbers = feature_names(features)
+    request, binning = FeatureRequest(numbers, "mean"), Binning(levels)
+    axes, inside = len(stack.shape), stack.mask(mask)
+
+    table, approximation = stack.table(scales, 2, len(names)), stack.data
+    for scale in range(scales):
+        approximation, details = wavelets.split(stack, approximation, stack.real)
+        if inside is not None:
+            inside = wavelets.split(stack, inside, np.float32)[0] > 0
+        for b, band in enumerate((approximation, details[:, 2 ** (axes - 1) - 1])):
+            pairing = binning.pairing(stack, band, inside, DEFAULT_OFFSETS[axes], True)
+            table[:, scale, b] = feature_table(stack, band, inside, pairing, request)
+    columns = [
+        f"{band}{s + 1}_{name}" for s in range(scales) for band in ("LL", "HL") for name in names
+    ]
+    return named_columns(stack, columns, table.reshape(len(table), -1))

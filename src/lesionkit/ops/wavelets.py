@@ -1,0 +1,127 @@
+"""The Haar wavelet transform, with the numbers, signs and sizes of PyWavelets."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lesionkit.core import checks as check
+from lesionkit.core.image import Image
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array, BackendName
+
+MAX_LEVELS = 32
+#: Up to this many coefficients, copying is quicker than finding out whether it is needed.
+_LARGEST_COPIED = 2**16
+#: In the order in which the backends hold the bands.
+_DETAIL_KEYS = {n: ["".join(key) for key in itertools.product("ad", repeat=n)][1:] for n in (2, 3)}
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    """The result of `haar_dwt`: float32, or float64 for a float64 image.
+
+    Attributes:
+        approximation: What is left at the coarsest level.
+        details: A dict for each level, finest first. A key has a letter for each axis, "a" for an
+            average and "d" for a difference: "ad", "da" and "dd" in an image.
+        shape: The spatial shape of the image.
+        batch: True if every array has a first axis of separate images.
+    """
+
+    approximation: Array
+    details: list[dict[str, Array]]
+    shape: tuple[int, ...]
+    batch: bool = False
+
+    def to_pywt(self) -> list[Any]:
+        """The list that `pywt.wavedecn` gives and `pywt.waverecn` takes."""
+        return [self.approximation, *(dict(level) for level in reversed(self.details))]
+
+
+def haar_dwt(
+    image: Array, levels: int = 1, *, batch: bool = False, backend: BackendName = None
+) -> Pyramid:
+    """The orthonormal Haar transform. Each level halves every axis; an odd one repeats its end.
+
+    >>> pyramid = lk.haar_dwt(np.array([[1, 2], [3, 5]], np.uint8))
+    >>> pyramid.approximation.item(), {key: band.item() for key, band in pyramid.details[0].items()}
+    (5.5, {'ad': -1.5, 'da': -2.5, 'dd': 0.5})
+    """
+    stack = Stack(image, batch, backend)
+    keys, export = _DETAIL_KEYS[len(stack.shape)], stack.framework.export
+    approximation, details = stack.data, []
+    for _ in range(check.integer("levels", levels, 1, MAX_LEVELS)):
+        approximation, bands = split(stack, approximation, stack.real)
+        by_band = bands.swapaxes(0, 1) if batch else bands[0]
+        details.append({key: export(by_band[b]) for b, key in enumerate(keys)})
+    return Pyramid(stack.result(approximation), details, stack.shape, bool(batch))
+
+
+def haar_idwt(pyramid: Pyramid, *, batch: bool = False, backend: BackendName = None) -> Array:
+    """The image that a pyramid stands for, in its original shape. The bands may have been edited.
+
+    >>> lk.haar_idwt(lk.haar_dwt(np.array([[1, 2, 3]], np.uint8), 2))
+    array([[1., 2., 3.]], dtype=float32)
+    """
+    if not isinstance(pyramid, Pyramid):
+        raise TypeError(f"pyramid must be the result of haar_dwt, not {type(pyramid).__name__}")
+    if batch and not pyramid.batch:
+        raise ValueError("batch=True needs a pyramid from haar_dwt(..., batch=True)")
+    axes = len(pyramid.shape)
+    stack = Stack(
+        Image(pyramid.approximation, (1.0,) * axes), pyramid.batch, backend, name="approximation"
+    )
+    image, count = stack.data, stack.data.shape[0]
+    for level in reversed(range(len(pyramid.details))):
+        shape = tuple(-(-n // 2**level) for n in pyramid.shape)
+        half = _halved(shape)
+        wanted = (count,) * pyramid.batch + half
+        parts: list[Array] = [pyramid.details[level].get(key) for key in _DETAIL_KEYS[axes]]
+        if tuple(image.shape[1:]) != half or any(tuple(np.shape(p)) != wanted for p in parts):
+            raise ValueError(
+                f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape {wanted}"
+            )
+        bands = _joined(stack, parts, (count, len(parts), *half))
+        coarse, image = (
+            stack.framework.astype(image, stack.real, copy=False),
+            stack.framework.empty((count, *shape), stack.real),
+        )
+        stack.backend.haar_merge(coarse, bands, image)
+    return stack.result(image)
+
+
+def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
+    """One level: the approximations, and the details with a band axis."""
+    count, *shape = images.shape
+    half = _halved(shape)
+    approximation = stack.framework.empty((count, *half), real)
+    bands = stack.framework.empty((count, 2 ** len(half) - 1, *half), real)
+    stack.backend.haar_split(images, approximation, bands)
+    return approximation, bands
+
+
+def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
+    """The bands of a level in one array: the one from `split` if they are still its slices."""
+    whole = getattr(parts[0], "base", None)
+    if (
+        type(whole) is np.ndarray
+        and whole.size > _LARGEST_COPIED
+        and stack.framework.on_host
+        and (whole.shape, whole.dtype) == (shape, stack.real)
+    ):
+        slices = whole.swapaxes(0, 1) if stack.batch else whole[0]
+        if all(
+            getattr(part, "__array_interface__", None) == own.__array_interface__
+            for part, own in zip(parts, slices, strict=True)
+        ):
+            return whole
+    bands = stack.framework.empty(shape, stack.real)
+    for b, part in enumerate(parts):
+        bands[:, b] = stack.companion("a band", part)
+    return bands
+
+
+def _halved(shape: Any) -> tuple[int, ...]:
+    return tuple([(n + 1) // 2 for n in shape])

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+import lesionkit as lk
+from lesionkit.cohort.cases import collect
+from lesionkit.finding import model
+from support.cohorts import write_cohort
+from support.processes import run_command
+
+torch = pytest.importorskip("torch")
+
+from lesionkit.cohort.examples import read_examples  # noqa: E402
+from lesionkit.learn.networks.finder import batches, torch_network  # noqa: E402
+from lesionkit.learn.networks.finder.train import train  # noqa: E402
+
+pytestmark = pytest.mark.plain_build
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    return write_cohort(tmp_path, 6, (128, 128))
+
+
+def test_numpy_computes_what_torch_does():
+    random = np.random.default_rng(0)
+    network = torch_network.TrainableNetwork(2, (4, 6, 8, 10), random)
+    images = torch.from_numpy(random.standard_normal((3, 2, 32, 48), np.float32))
+    network.logits(3 * images + 1)  # moves the running statistics off their defaults
+    network.norms.eval()
+    expected = network.logits(images)[0].detach().numpy()
+    assert network.frozen().logits(images[0].numpy()) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("source", [batches.locator_batches, batches.outliner_batches])
+def test_masks_move_with_their_images(manifest, source):
+    images, masks = next(source(read_examples(collect([manifest])), np.random.default_rng(0)))
+    for image, mask in zip(images[:, 0].numpy(), masks.numpy(), strict=True):
+        level = (np.median(image[mask > 0.5]) + 0.35) / 2  # the brain lies near 0.35
+        assert lk.dice(image > level, mask > 0.5) > 0.85
+
+
+def test_the_command_trains_a_model_that_finds_new_lesions(manifest, tmp_path):
+    path = tmp_path / "models/mine.npz"
+    run_command("train-finder", manifest, "-o", path, "--steps", 130, "--credit", "ours")
+    assert model.load(path).credit == "ours"
+    head = lk.phantom((128, 128), seed=99)
+    assert lk.dice(lk.find_tumor(head.image, "t1ce", model=path).mask, head.lesion) > 0.8
+
+
+def test_the_seed_fixes_the_model(manifest):
+    examples = read_examples(collect([manifest]))
+    first, again, other = (train(examples, 3, s).outliner.layers["enter"][0] for s in (0, 0, 1))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_a_volume_gives_its_slices_with_tumour_and_some_without(tmp_path):
+    head = lk.phantom((24, 64, 64))
+    lk.write(tmp_path / "a.nii.gz", head.image)
+    lk.write(tmp_path / "m.nii.gz", head.lesion)
+    (tmp_path / "index.csv").write_text("image,mask\na.nii.gz,m.nii.gz")
+    has_tumor = [e.has_tumor for e in read_examples(collect([tmp_path / "index.csv"]))]
+    assert sum(has_tumor) == head.lesion.any(axis=(1, 2)).sum() < len(has_tumor) < 24
+
+
+def test_missing_wrong_and_empty_masks_are_refused(manifest):
+    with pytest.raises(ValueError, match=r"0\.png: it has no mask"):
+        read_examples(collect([manifest.parent / "images"]))
+    lk.write(manifest.parent / "masks/0.png", np.zeros((5, 5), bool))
+    with pytest.raises(ValueError, match=r"0\.png: mask has shape"):
+        read_examples(collect([manifest]))
+    lk.write(manifest.parent / "masks/0.png", np.zeros((128, 128), bool))
+    with pytest.raises(ValueError, match="no mask marks a tumour"):
+        train(read_examples(collect([manifest])[:1]), 2)
