@@ -2,13 +2,14 @@
 
 import itertools
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from types import EllipsisType
 from typing import Any
 
 import numpy as np
 
 from lesionkit.reference.records import BIN_NUDGE
-from lesionkit.reference.types import Array, Border, Extent
+from lesionkit.reference.types import Array, Border, Extent, Scalar
 
 _PAD_MODES = {"mirror": "reflect", "reflect": "symmetric", "nearest": "edge"}
 
@@ -31,11 +32,17 @@ def shifted(padded: Array, radius: Extent, offset: Sequence[int]) -> Array:
     """Each pixel's neighbour at `offset`, from an array that `pad` extended by `radius`."""
     sizes = padded.shape[-len(radius) :]
     cuts = (slice(r + d, n - r + d) for r, d, n in zip(radius, offset, sizes, strict=True))
-    return padded[(..., *cuts)]
+    window: tuple[EllipsisType | slice, ...] = (..., *cuts)
+    return padded[window]
 
 
 def box_offsets(radius: Extent) -> Iterator[Extent]:
     return itertools.product(*(range(-r, r + 1) for r in radius))
+
+
+def forward_steps(axes: int) -> list[Extent]:
+    """The steps to the neighbours that come later in raster order: one of each opposite pair."""
+    return [step for step in box_offsets((1,) * axes) if step > (0,) * axes]
 
 
 def squared_score(offset: Sequence[int], scale: Sequence[float]) -> float:
@@ -48,13 +55,20 @@ def ball_offsets(radius: Sequence[float]) -> list[Extent]:
     return [offset for offset in box if squared_score(offset, radius) <= 1 + 1e-12]
 
 
+def add_up(terms: Iterable[Array]) -> Array:
+    """The sum of one or more arrays."""
+    remaining = iter(terms)
+    first = next(remaining)
+    return sum(remaining, start=first + 0)  # adding 0 copies it, and turns -0.0 into 0.0
+
+
 def correlate(array: Array, kernels: Sequence[Sequence[float]], border: Border) -> Array:
     """Applies one odd kernel along each of the last axes."""
     for axis, kernel in enumerate(kernels):
-        radius = tuple(len(kernel) // 2 * (a == axis) for a in range(len(kernels)))
+        radius = tuple(len(kernel) // 2 if a == axis else 0 for a in range(len(kernels)))
         padded = pad(array, radius, border)
         taps = zip(kernel, box_offsets(radius), strict=True)
-        array = sum(weight * shifted(padded, radius, offset) for weight, offset in taps)
+        array = add_up(weight * shifted(padded, radius, offset) for weight, offset in taps)
     return array
 
 
@@ -70,7 +84,9 @@ def usable(images: Array, mask: Array | None) -> Array:
 
 
 @quiet
-def quantize(image: Array, mask: Array | None, origin: Array, scale: Array, levels: Array) -> Array:
+def quantize(
+    image: Array, mask: Array | None, origin: Scalar, scale: Scalar, levels: Scalar
+) -> Array:
     """The bin of each pixel, from 0, or -1 where it is not usable."""
     xp = namespace(image)
     position = xp.clip(

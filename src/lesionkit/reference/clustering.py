@@ -1,16 +1,30 @@
-"""K-means and fuzzy C-means."""
+"""K-means and fuzzy C-means.
+
+`channels` is (count, channels, *space) and `mask` is (count, *space). Of the `Clusters`, `labels`
+is (count, *space), `centers` (count, k, channels) and `summary` (count, SummaryColumn.COUNT).
+Labels run from 1 by rising centre, and are 0 at a pixel that is not finite or is outside the mask.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from lesionkit.reference.arrays import namespace, quiet, usable
 from lesionkit.reference.filters import box_sum
 from lesionkit.reference.levels import Levels
-from lesionkit.reference.records import Clusters, Fuzziness, Iteration
-from lesionkit.reference.types import Array
+from lesionkit.reference.records import Clusters, Fuzziness, Iteration, SummaryColumn
+from lesionkit.reference.types import Array, Scalar
 
 _SEEDING_SAMPLES = 4096
 _LEAST_FOUNDING_DISTANCE = 1e-10
-_DEFAULT_ITERATION = Iteration(None, False, 300, 1e-5)
+_DEFAULT_ITERATION = Iteration(draws=None, given_start=False, max_iter=300, tol=1e-5)
+#: 2**32 over the golden ratio.
+_GOLDEN_STEP = 2654435769
+
+
+class _Fit(NamedTuple):
+    centers: Array
+    iterations: int
+    converged: bool
 
 
 class _Points:
@@ -51,7 +65,7 @@ class _Points:
         totals = weights.sum(axis=1, keepdims=True)
         return self.xp.where(totals > 0, weights @ self.values.T / totals, centers)
 
-    def longest_move(self, old: Array, new: Array) -> Array:
+    def longest_move(self, old: Array, new: Array) -> Scalar:
         return self.xp.sqrt((((new - old) / self.unit) ** 2).sum(axis=1).max())
 
 
@@ -66,7 +80,7 @@ def _seed(points: _Points, draws: Array) -> Array:
     """Greedy k-means++ on a sample taken at golden-ratio steps."""
     xp, sample = points.xp, points.values
     if points.count > _SEEDING_SAMPLES:
-        fractions = xp.arange(_SEEDING_SAMPLES) * 2654435769 % 2**32
+        fractions = xp.arange(_SEEDING_SAMPLES) * _GOLDEN_STEP % 2**32
         sample = sample[:, fractions * points.count >> 32]
     nearest, centers = xp.ones(sample.shape[1]), []
     for j in range(len(draws)):
@@ -84,19 +98,19 @@ def _seed(points: _Points, draws: Array) -> Array:
 
 
 def _iterate(
-    step: Callable[[Array], tuple[Array, Array]], centers: Array, iteration: Iteration
-) -> tuple[Array, int, bool]:
+    step: Callable[[Array], tuple[Array, Scalar]], centers: Array, iteration: Iteration
+) -> _Fit:
     count, converged = 0, False
     while count < iteration.max_iter and not converged:
         centers, move = step(centers)
         count, converged = count + 1, bool(move <= iteration.tol)
-    return _sort_distinct(centers), count, converged
+    return _Fit(_sort_distinct(centers), count, converged)
 
 
-def _lloyd(points: _Points, start: Array, iteration: Iteration) -> tuple[Array, int, bool]:
+def _lloyd(points: _Points, start: Array, iteration: Iteration) -> _Fit:
     xp = points.xp
 
-    def step(centers: Array) -> tuple[Array, Array]:
+    def step(centers: Array) -> tuple[Array, Scalar]:
         members = points.distances(centers).argmin(axis=0) == xp.arange(len(centers))[:, None]
         moved = points.means(members.astype(float), centers)
         move, kept = points.longest_move(centers, moved), moved[members.any(axis=1)]
@@ -111,11 +125,11 @@ def _lloyd(points: _Points, start: Array, iteration: Iteration) -> tuple[Array, 
     return _iterate(step, start, iteration)
 
 
-def _hard_centers(
-    points: _Points, k: int, draws: Array, iteration: Iteration
-) -> tuple[Array, int, bool]:
+def _hard_centers(points: _Points, k: int, draws: Array | None, iteration: Iteration) -> _Fit:
     if len(points.values) == 1:
-        return Levels(points.values[0], k).solve(k)[0][:, None], 0, True
+        best = Levels(points.values[0], k).solve(k)
+        return _Fit(best.centers[:, None], iterations=0, converged=True)
+    assert draws is not None, "several channels need draws or a given start"
     return _lloyd(points, _seed(points, draws), iteration)
 
 
@@ -123,60 +137,68 @@ def _each_image(channels: Array, mask: Array | None) -> list[_Points]:
     return [_Points(channels[i], None if mask is None else mask[i]) for i in range(len(channels))]
 
 
-def _record(
-    out: Clusters, i: int, labels: Array, centers: Array, summary: tuple[Array, int, bool]
-) -> None:
+def _record(out: Clusters, i: int, labels: Array, fit: _Fit, inertia: Scalar = 0) -> None:
+    found = len(fit.centers)
     out.labels[i] = labels
-    out.centers[i, : len(centers)], out.centers[i, len(centers) :] = centers, centers[-1]
-    for column, value in enumerate(summary):
-        out.summary[i, column] = value
+    out.centers[i, :found], out.centers[i, found:] = fit.centers, fit.centers[-1]
+    out.summary[i, SummaryColumn.INERTIA] = inertia
+    out.summary[i, SummaryColumn.ITERATIONS] = fit.iterations
+    out.summary[i, SummaryColumn.CONVERGED] = fit.converged
 
 
 def _record_nothing(out: Clusters, i: int) -> None:
-    _record(out, i, 0, namespace(out.centers).zeros_like(out.centers[i]), (0, 0, True))
+    xp = namespace(out.centers)
+    fit = _Fit(xp.zeros_like(out.centers[i]), iterations=0, converged=True)
+    _record(out, i, xp.zeros_like(out.labels[i]), fit)
 
 
 @quiet
 def kmeans(channels: Array, mask: Array | None, iteration: Iteration, out: Clusters) -> None:
+    """The global optimum for one channel with no given start, and otherwise Lloyd's iteration.
+
+    A given start is read from `out.centers`. Without one, `iteration.draws`, (k, trials), seeds it.
+    """
     for i, points in enumerate(_each_image(channels, mask)):
         if not points.count:
             _record_nothing(out, i)
             continue
         if iteration.given_start:
-            centers, count, converged = _lloyd(points, out.centers[i], iteration)
+            fit = _lloyd(points, out.centers[i], iteration)
         else:
             k = out.centers.shape[1]
-            centers, count, converged = _hard_centers(points, k, iteration.draws, iteration)
-        nearest = points.distances(centers).argmin(axis=0)
-        inertia = ((points.values - centers[nearest].T) ** 2).sum()
-        _record(out, i, points.in_place(nearest + 1), centers, (inertia, count, converged))
+            fit = _hard_centers(points, k, iteration.draws, iteration)
+        nearest = points.distances(fit.centers).argmin(axis=0)
+        inertia = ((points.values - fit.centers[nearest].T) ** 2).sum()
+        _record(out, i, points.in_place(nearest + 1), fit, inertia)
 
 
 @quiet
 def fuzzy_cmeans(
     channels: Array, mask: Array | None, iteration: Iteration, fuzziness: Fuzziness, out: Clusters
 ) -> None:
+    """Iterates from the K-means centres, or from the start given in `out.centers`."""
     for i, points in enumerate(_each_image(channels, mask)):
         if not points.count:
             _record_nothing(out, i)
             continue
 
-        def step(centers: Array, points: _Points = points) -> tuple[Array, Array]:
+        def step(centers: Array, points: _Points = points) -> tuple[Array, Scalar]:
             moved = points.means(points.memberships(centers, fuzziness) ** fuzziness.m, centers)
             return moved, points.longest_move(centers, moved)
 
         start = out.centers[i]
         if not iteration.given_start:
-            start = _hard_centers(points, len(start), iteration.draws, _DEFAULT_ITERATION)[0]
-        centers, count, converged = _iterate(step, _sort_distinct(start), iteration)
-        labels = points.memberships(centers, fuzziness).argmax(axis=0) + 1
-        _record(out, i, points.in_place(labels), centers, (0, count, converged))
+            start = _hard_centers(points, len(start), iteration.draws, _DEFAULT_ITERATION).centers
+        fit = _iterate(step, _sort_distinct(start), iteration)
+        labels = points.memberships(fit.centers, fuzziness).argmax(axis=0) + 1
+        _record(out, i, points.in_place(labels), fit)
 
 
 @quiet
 def memberships(
     channels: Array, mask: Array | None, centers: Array, fuzziness: Fuzziness, out: Array
 ) -> None:
+    """Each pixel's share in the classes at `centers`: `out` is (count, k, *space)."""
     out[...] = 0
     for i, points in enumerate(_each_image(channels, mask)):
         if points.count:

@@ -4,6 +4,7 @@ import itertools
 import math
 
 from lesionkit.reference.arrays import namespace, quantize, quiet, store
+from lesionkit.reference.records import BoundsColumn
 from lesionkit.reference.types import Array, Extent
 
 _BINS = 256
@@ -39,9 +40,15 @@ def _curves(bins: Array, tiles: Extent, sizes: list[int], clip_limit: float) -> 
 
 @quiet
 def clahe(images: Array, out: Array, ranges: Array, clip_limit: float, tiles: Extent) -> None:
+    """Equalises each tile's clipped histogram, and blends the curves of the nearest tiles.
+
+    `images` and `out` are (count, *space). `ranges`, (count, BoundsColumn.COUNT), bounds the 256
+    bins and the result. `tiles` is the number along each axis. A `clip_limit` of 0 clips nothing.
+    """
     xp, shape = namespace(images), images.shape[1:]
     uneven = any(n % t for n, t in zip(shape, tiles, strict=True))
-    sizes = [n // t + uneven for n, t in zip(shape, tiles, strict=True)]
+    # As in OpenCV, one axis that does not divide lengthens the tiles along every axis.
+    sizes = [n // t + 1 if uneven else n // t for n, t in zip(shape, tiles, strict=True)]
     sides = []
     for axis, (n, size, count) in enumerate(zip(shape, sizes, tiles, strict=True)):
         position = (xp.arange(n) / size - 0.5).reshape(
@@ -53,7 +60,8 @@ def clahe(images: Array, out: Array, ranges: Array, clip_limit: float, tiles: Ex
         )
 
     for i in range(len(images)):
-        low, span = ranges[i, 0], ranges[i, 1] - ranges[i, 0]
+        low = ranges[i, BoundsColumn.LOW]
+        span = ranges[i, BoundsColumn.HIGH] - low
         bins = quantize(images[i], None, low, xp.where(span > 0, _BINS / span, 0), _BINS)
         curves, blended = _curves(bins, tiles, sizes, clip_limit), 0
         for corner in itertools.product(*sides):

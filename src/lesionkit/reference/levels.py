@@ -1,7 +1,19 @@
-"""Thresholds and globally optimal K-means on the distinct grey levels of an image."""
+"""Thresholds and globally optimal K-means on the distinct grey levels of an image.
+
+`images` and `mask` are (count, *space). A pixel is usable if it is finite and inside the mask, and
+an image with no usable pixel gives zeros.
+"""
+
+from typing import NamedTuple
 
 from lesionkit.reference.arrays import namespace, quiet, usable
-from lesionkit.reference.types import Array
+from lesionkit.reference.records import BoundsColumn
+from lesionkit.reference.types import Array, Scalar
+
+
+class Split(NamedTuple):
+    centers: Array
+    inertia: Scalar
 
 
 class Levels:
@@ -36,15 +48,15 @@ class Levels:
             ends.insert(0, starts[ends[0]])
         return ends
 
-    def solve(self, k: int) -> tuple[Array, Array]:
-        """The centres and the inertia."""
+    def solve(self, k: int) -> Split:
+        """The best split into at most k classes."""
         xp = self._xp
         ends = xp.stack(self.ends(k))
         classes = xp.searchsorted(ends, xp.arange(len(self.values)), side="right")
         member = self.values[ends - 1]
         offsets = xp.bincount(classes, self.weights * (self.values - member[classes]))
         centers = member + offsets / xp.bincount(classes, self.weights)
-        return centers, (self.weights * (self.values - centers[classes]) ** 2).sum()
+        return Split(centers, (self.weights * (self.values - centers[classes]) ** 2).sum())
 
     def _cost(self, begin: Array, end: Array) -> Array:
         weight, total, squares = (sums[end] - sums[begin] for sums in self._moments)
@@ -88,19 +100,24 @@ def _samples(images: Array, mask: Array | None) -> list[tuple[int, Array]]:
 
 
 def value_range(images: Array, mask: Array | None, out: Array) -> None:
+    """The least and greatest usable value of each image: `out` is (count, BoundsColumn.COUNT)."""
     out[...] = 0
     for i, sample in _samples(images, mask):
-        out[i, 0], out[i, 1] = sample.min(), sample.max()
+        out[i, BoundsColumn.LOW], out[i, BoundsColumn.HIGH] = sample.min(), sample.max()
 
 
 def threshold(images: Array, mask: Array | None, thresholds: Array, out: Array) -> None:
+    """Marks in `out`, (count, *space), the usable pixels above `thresholds`, (count,)."""
     thresholds = thresholds.reshape((-1,) + (1,) * (images.ndim - 1))
     out[...] = usable(images, mask) & (images > thresholds)
 
 
 @quiet
 def otsu(images: Array, mask: Array | None, out: Array) -> None:
-    """Otsu's criterion is that of K-means with two classes."""
+    """The greatest value of each image's lower class: `out` is (count,).
+
+    Otsu's criterion is that of K-means with two classes.
+    """
     out[...] = 0
     for i, sample in _samples(images, mask):
         levels = Levels(sample, 2)
@@ -109,8 +126,9 @@ def otsu(images: Array, mask: Array | None, out: Array) -> None:
 
 @quiet
 def wcss_curve(images: Array, mask: Array | None, out: Array) -> None:
+    """The least within-cluster sum of squares for k = 1, 2, ...: `out` is (count, greatest k)."""
     out[...] = 0
     for i, sample in _samples(images, mask):
         levels = Levels(sample, out.shape[1])
         for k in range(1, out.shape[1] + 1):
-            out[i, k - 1] = levels.solve(k)[1]
+            out[i, k - 1] = levels.solve(k).inertia

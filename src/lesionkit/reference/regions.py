@@ -1,14 +1,18 @@
 """Morphology and connected regions."""
 
 import functools
-from typing import Any
+from collections.abc import Callable
 
-from lesionkit.reference.arrays import ball_offsets, box_offsets, namespace, pad, quiet, shifted
+import numpy as np
+
+from lesionkit.reference.arrays import ball_offsets, forward_steps, namespace, pad, quiet, shifted
 from lesionkit.reference.records import RegionColumn
 from lesionkit.reference.types import Array
 
 
-def _extreme(pick: Any, images: Array, radius: tuple[float, ...]) -> Array:
+def _extreme(
+    pick: Callable[[Array, Array], Array], images: Array, radius: tuple[float, ...]
+) -> Array:
     offsets = ball_offsets(radius)
     reach = tuple(max(axis) for axis in zip(*offsets, strict=True))
     padded = pad(images, reach, "nearest")
@@ -16,10 +20,12 @@ def _extreme(pick: Any, images: Array, radius: tuple[float, ...]) -> Array:
 
 
 def erode(images: Array, out: Array, radius: tuple[float, ...]) -> None:
+    """The least value in the ellipsoid of `radius` pixels. Both arrays are (count, *space)."""
     out[...] = _extreme(namespace(images).minimum, images, radius)
 
 
 def dilate(images: Array, out: Array, radius: tuple[float, ...]) -> None:
+    """The greatest value in the ellipsoid of `radius` pixels. Both arrays are (count, *space)."""
     out[...] = _extreme(namespace(images).maximum, images, radius)
 
 
@@ -29,8 +35,8 @@ def _first_pixels(masks: Array, connectivity: int) -> Array:
     index = xp.arange(masks.size).reshape(masks.shape)
     padded = pad(xp.where(masks, index + 1, 0), ones, "constant")
     pairs = []
-    for step in box_offsets(ones):
-        if step > (0,) * len(ones) and sum(map(abs, step)) <= connectivity:
+    for step in forward_steps(len(ones)):
+        if sum(map(abs, step)) <= connectivity:
             other = shifted(padded, ones, step)
             joined = masks & (other > 0)
             pairs.append(xp.stack([index[joined], other[joined] - 1]))
@@ -55,13 +61,22 @@ def flood(seeds: Array, masks: Array, connectivity: int) -> Array:
 
 
 def label(masks: Array, connectivity: int, out: Array) -> None:
+    """Numbers each mask's regions from 1 in raster order. Both arrays are (count, *space).
+
+    Neighbours differ along at most `connectivity` axes.
+    """
     xp, inside = namespace(masks), masks != 0
     roots = _first_pixels(inside, connectivity)
     is_first = inside & (roots == xp.arange(roots.size).reshape(roots.shape))
-    out[...] = xp.cumsum(is_first.reshape(len(masks), -1), axis=1).ravel()[roots] * inside
+    numbers = xp.cumsum(is_first.reshape(len(masks), -1), axis=1).ravel()
+    out[...] = xp.where(inside, numbers[roots], 0)
 
 
 def fill_holes(masks: Array, out: Array) -> None:
+    """Adds to each mask what cannot be reached from the border by steps across faces.
+
+    Both arrays are (count, *space).
+    """
     border = namespace(masks).ones(masks.shape, bool)
     border[(slice(None), *[slice(1, -1)] * (masks.ndim - 1))] = False
     out[...] = ~flood(border, masks == 0, 1)
@@ -69,9 +84,14 @@ def fill_holes(masks: Array, out: Array) -> None:
 
 @quiet
 def region_statistics(labels: Array, images: Array | None, out: Array) -> None:
+    """Measures each label from 1 up, into `out`: (count, highest label, RegionColumn.COUNT).
+
+    `labels` and `images` are (count, *space). Positions are in z, y, x order, and STOP is
+    exclusive. MEAN, STD, MIN and MAX cover the finite values of `images`, and are NaN without any.
+    """
     xp, size = namespace(labels), out.shape[1] + 1
 
-    def extreme(pick: Any, owners: Array, values: Array, start: float) -> Array:
+    def extreme(pick: np.ufunc, owners: Array, values: Array, start: float) -> Array:
         found = xp.full(size, start)
         pick.at(found, owners, values)
         return xp.where(found == start, xp.nan, found)[1:]

@@ -1,6 +1,7 @@
 """Agreement between masks."""
 
 from lesionkit.reference.arrays import ball_offsets, namespace, pad, shifted
+from lesionkit.reference.records import OverlapColumn
 from lesionkit.reference.types import Array
 
 
@@ -9,9 +10,14 @@ def inside(labels: Array, label: float | None) -> Array:
 
 
 def overlap(a: Array, b: Array, label: float | None, out: Array) -> None:
-    in_a, in_b = inside(a, label), inside(b, label)
-    for column, pixels in enumerate((in_a, in_b, in_a & in_b)):
-        out[:, column] = pixels.reshape(len(pixels), -1).sum(axis=1)
+    """Counts the pixels inside `a`, `b` and both: (count, *space) to (count, OverlapColumn.COUNT).
+
+    Inside means equal to `label` if there is one, and otherwise not zero.
+    """
+    in_a, in_b = inside(a, label).reshape(len(a), -1), inside(b, label).reshape(len(b), -1)
+    out[:, OverlapColumn.FIRST] = in_a.sum(axis=1)
+    out[:, OverlapColumn.SECOND] = in_b.sum(axis=1)
+    out[:, OverlapColumn.BOTH] = (in_a & in_b).sum(axis=1)
 
 
 def _boundary(mask: Array) -> Array:
@@ -38,6 +44,11 @@ def _distances(points: Array, spacing: tuple[float, ...]) -> Array:
 def hausdorff(
     a: Array, b: Array, percentile: float, spacing: tuple[float, ...], out: Array
 ) -> None:
+    """The larger of the two directed `percentile` distances between the masks' boundaries.
+
+    `a` and `b` are (count, *space), and `out` is (count,), in the units of `spacing`. It is
+    infinite if one mask is empty, and 0 if both are.
+    """
     xp = namespace(a)
     for i in range(len(a)):
         first, second = _boundary(a[i] != 0), _boundary(b[i] != 0)

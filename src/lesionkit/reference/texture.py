@@ -1,4 +1,8 @@
-"""Co-occurrence counts, features and maps."""
+"""Co-occurrence counts, features and maps.
+
+`images` and `mask` are (count, *space), and `pairing.bins` is (count, BinsColumn.COUNT). A pair
+counts if both of its pixels are finite and inside the mask.
+"""
 
 import functools
 import math
@@ -6,18 +10,20 @@ import operator
 from collections.abc import Callable, Iterable, Iterator
 
 from lesionkit.reference.arrays import box_offsets, namespace, pad, quantize, quiet, shifted
-from lesionkit.reference.records import FEATURES, FeatureRequest, Pairing
-from lesionkit.reference.types import Array, Border, Extent
+from lesionkit.reference.records import FEATURES, BinsColumn, FeatureRequest, Pairing
+from lesionkit.reference.types import Array, Border, Extent, Scalar
 
 #: Maps work on about this many pairs at a time.
 _PAIRS_AT_ONCE = 2**21
+#: Above any level, so that `i * _LEVEL_LIMIT + j` numbers the cells of a matrix.
+_LEVEL_LIMIT = 8192
 
 
 class _Pairs:
     """Several lists of pairs (i, j) with weights p that sum to 1, each along the last axis."""
 
     def __init__(
-        self, first: Array, second: Array, counts: Array, symmetric: bool, levels: Array
+        self, first: Array, second: Array, counts: Array, symmetric: bool, levels: Scalar
     ) -> None:
         xp = self._xp = namespace(counts)
         if symmetric:
@@ -36,7 +42,8 @@ class _Pairs:
         """For each pair, the share of its list that has the same value."""
         xp = self._xp
         lists = xp.arange(self._total.size).reshape(*self._total.shape, 1)
-        groups = xp.unique(lists * 2**26 + values.astype(int), return_inverse=True)[1].ravel()
+        _, groups = xp.unique(lists * _LEVEL_LIMIT**2 + values.astype(int), return_inverse=True)
+        groups = groups.ravel()
         sums = xp.bincount(groups, self._counts.ravel().astype(float))[groups].reshape(
             self._counts.shape
         )
@@ -48,24 +55,26 @@ class _Pairs:
 
     def features(self, numbers: list[int]) -> Array:
         """Shaped (..., features), with NaN for an empty list."""
-        xp, i, j, n, mean, centred = (
-            self._xp,
-            self._i,
-            self._j,
-            self._levels,
-            self._mean,
-            self._centred,
-        )
-        d, s, cell = abs(i - j), i + j, i * 8192 + j
+        xp, mean, centred = self._xp, self._mean, self._centred
+        i, j, n = self._i, self._j, self._levels
+        d, s, cell = abs(i - j), i + j, i * _LEVEL_LIMIT + j
 
         def correlation() -> Array:
             spread = xp.sqrt(mean(centred(i) ** 2) * mean(centred(j) ** 2))
             return xp.where(spread > 0, mean(centred(i) * centred(j)) / spread, 1)
 
         @functools.cache
-        def information() -> tuple[Array, Array]:
-            of_i, of_j = self._entropy(i), self._entropy(j)
-            return xp.maximum(of_i + of_j - self._entropy(cell), 0), xp.maximum(of_i, of_j)
+        def marginal_entropies() -> tuple[Array, Array]:
+            return self._entropy(i), self._entropy(j)
+
+        @functools.cache
+        def mutual_information() -> Array:
+            of_i, of_j = marginal_entropies()
+            return xp.maximum(of_i + of_j - self._entropy(cell), 0)
+
+        def information_correlation_1() -> Array:
+            larger = xp.maximum(*marginal_entropies())
+            return xp.where(larger > 0, -mutual_information() / larger, 0)
 
         formulas: dict[str, Callable[[], Array]] = {
             "joint_maximum": lambda: self._probabilities(cell).max(axis=-1),
@@ -91,10 +100,8 @@ class _Pairs:
             "cluster_tendency": lambda: mean(centred(s) ** 2),
             "cluster_shade": lambda: mean(centred(s) ** 3),
             "cluster_prominence": lambda: mean(centred(s) ** 4),
-            "information_correlation_1": lambda: xp.where(
-                information()[1] > 0, -information()[0] / information()[1], 0
-            ),
-            "information_correlation_2": lambda: xp.sqrt(1 - xp.exp(-2 * information()[0])),
+            "information_correlation_1": information_correlation_1,
+            "information_correlation_2": lambda: xp.sqrt(1 - xp.exp(-2 * mutual_information())),
         }
         values = xp.stack([formulas[FEATURES[number]]() for number in numbers], axis=-1)
         return xp.where(self._total[..., None] > 0, values, xp.nan)
@@ -103,13 +110,15 @@ class _Pairs:
 def _mean_of_defined(values: list[Array]) -> Array:
     xp = namespace(values[0])
     stacked = xp.stack(values)
-    return xp.nansum(stacked, axis=0) / (stacked == stacked).sum(axis=0)
+    is_defined = stacked == stacked  # false only for NaN
+    return xp.nansum(stacked, axis=0) / is_defined.sum(axis=0)
 
 
 def _levels(images: Array, mask: Array | None, pairing: Pairing) -> Iterator[tuple[int, Array]]:
     """Each image as levels from 1, with 0 where a pixel does not count."""
     for i in range(len(images)):
-        origin, scale, count = (pairing.bins[i, column] for column in range(3))
+        origin, scale = pairing.bins[i, BinsColumn.ORIGIN], pairing.bins[i, BinsColumn.SCALE]
+        count = pairing.bins[i, BinsColumn.LEVELS]
         yield i, quantize(images[i], None if mask is None else mask[i], origin, scale, count) + 1
 
 
@@ -122,6 +131,7 @@ def _counts(levels: Array, offset: Extent, size: int) -> Array:
 
 @quiet
 def glcm(images: Array, mask: Array | None, pairing: Pairing, out: Array) -> None:
+    """Counts the pairs of levels at each offset: `out` is (count, offsets, levels, levels)."""
     for i, levels in _levels(images, mask, pairing):
         for o, offset in enumerate(pairing.offsets):
             counts = _counts(levels, offset, pairing.levels)
@@ -130,29 +140,32 @@ def glcm(images: Array, mask: Array | None, pairing: Pairing, out: Array) -> Non
 
 @quiet
 def describe_matrices(
-    matrices: Iterable[Array], symmetric: bool, levels: Array, request: FeatureRequest
+    matrices: Iterable[Array], symmetric: bool, levels: Scalar, request: FeatureRequest
 ) -> Array:
     """The features of each offset's counts, aggregated. `symmetric` adds the transposes."""
+    if request.aggregate == "merge":
+        matrices = [functools.reduce(operator.add, matrices)]
     values = []
-    for counts in (
-        [functools.reduce(operator.add, matrices)] if request.aggregate == "merge" else matrices
-    ):
+    for counts in matrices:
         xp = namespace(counts)
         first, second = xp.nonzero(counts + xp.eye(len(counts)))  # the diagonal keeps it non-empty
-        values.append(
-            _Pairs(first, second, counts[first, second], symmetric, levels).features(
-                request.features
-            )
-        )
+        pairs = _Pairs(first, second, counts[first, second], symmetric, levels)
+        values.append(pairs.features(request.features))
     return xp.stack(values) if request.aggregate == "none" else _mean_of_defined(values)
 
 
 def glcm_features(
     images: Array, mask: Array | None, pairing: Pairing, request: FeatureRequest, out: Array
 ) -> None:
+    """The requested features of each image's matrices, or NaN where there are no pairs.
+
+    `out` is (count, features), or (count, offsets, features) if they are not aggregated.
+    """
     for i, levels in _levels(images, mask, pairing):
         matrices = (_counts(levels, offset, pairing.levels) for offset in pairing.offsets)
-        out[i] = describe_matrices(matrices, pairing.symmetric, pairing.bins[i, 2], request)
+        out[i] = describe_matrices(
+            matrices, pairing.symmetric, pairing.bins[i, BinsColumn.LEVELS], request
+        )
 
 
 @quiet
@@ -165,6 +178,10 @@ def glcm_maps(
     border: Border,
     out: Array,
 ) -> None:
+    """The features of the box that reaches `radius` from each pixel, or NaN outside the mask.
+
+    `out` is (count, features, *space). A constant border counts as outside the mask.
+    """
     xp = namespace(images)
     groups = [pairing.offsets] if request.aggregate == "merge" else [[o] for o in pairing.offsets]
     for i, levels in _levels(images, mask, pairing):
@@ -180,15 +197,14 @@ def glcm_maps(
             values = []
             for both in ends:
                 first, second = (
-                    padded.ravel()[centres[start : start + step, None] + both[:, e]]
-                    for e in range(2)
+                    padded.ravel()[centres[start : start + step, None] + end] for end in both.T
                 )
                 pairs = _Pairs(
                     first - 1,
                     second - 1,
                     (first > 0) & (second > 0),
                     pairing.symmetric,
-                    pairing.bins[i, 2],
+                    pairing.bins[i, BinsColumn.LEVELS],
                 )
                 values.append(pairs.features(request.features))
             maps[start : start + step] = _mean_of_defined(values)

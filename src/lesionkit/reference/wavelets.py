@@ -12,6 +12,12 @@ def _along(axis: int, start: int) -> tuple[slice, ...]:
 
 @quiet
 def haar_split(images: Array, approximation: Array, details: Array) -> None:
+    """One level of the orthonormal transform. An odd axis first repeats its last pixel.
+
+    `images` is (count, *space). `approximation` is (count, *half), with half rounded up, and
+    `details` is (count, 3 or 7, *half). Band b, at `details[:, b - 1]`, is a difference along x
+    if bit 0 of b is set, along y if bit 1 is, and along z if bit 2 is.
+    """
     widths = [(0, 0)] + [(0, n % 2) for n in images.shape[1:]]
     bands = [namespace(images).pad(images.astype(float), widths, mode="edge")]
     for axis in range(1, images.ndim):
@@ -25,6 +31,7 @@ def haar_split(images: Array, approximation: Array, details: Array) -> None:
 
 @quiet
 def haar_merge(approximation: Array, details: Array, out: Array) -> None:
+    """Inverts `haar_split`, whose shapes it takes, and crops the result to `out`."""
     xp = namespace(out)
     bands = [approximation, *(details[:, b] for b in range(details.shape[1]))]
     bands = [band.astype(float) / math.sqrt(len(bands)) for band in bands]
