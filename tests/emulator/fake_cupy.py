@@ -17,7 +17,7 @@ from emulator.build import controls
 
 FUNCTIONS = """arange arctan2 bincount broadcast_to clip concatenate cumsum exp eye floor frexp full
 indices isfinite lexsort log2 may_share_memory moveaxis nan_to_num nansum nonzero ones ones_like
-pad percentile repeat rint searchsorted sign sort sqrt stack unique where zeros
+pad percentile repeat rint searchsorted sign sort sqrt stack unique unravel_index where zeros
 zeros_like""".split()  # noqa: SIM905
 METHODS = """all any argmax argmin astype copy max min ravel reshape round std sum swapaxes
 transpose view""".split()  # noqa: SIM905
