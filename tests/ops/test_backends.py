@@ -18,9 +18,13 @@ SHAPES = {2: [(37, 83), (1, 70), (41, 2)], 3: [(7, 18, 35)]}
 #: Large enough to be cut into several tiles and shared among threads.
 LARGE = {2: (131, 1100), 3: (37, 50, 70)}
 
-each_row = pytest.mark.parametrize(
-    ("row", "ndim"), [pytest.param(r, n, id=f"{r.name} {n}d") for r in ROWS for n in r.dims]
-)
+
+def each_of(rows):
+    pairs = [pytest.param(row, n, id=f"{row.name} {n}d") for row in rows for n in row.dims]
+    return pytest.mark.parametrize(("row", "ndim"), pairs)
+
+
+each_row = each_of(ROWS)
 
 
 def assert_identical(actual, expected, context):
@@ -84,7 +88,7 @@ def test_narrow_images_match_the_reference(row, ndim, dtype):
         row.compare(row.outputs(engine, image, span(dtype)), expected, span(dtype))
 
 
-@each_row
+@each_of([row for row in ROWS if row.record.takes_batch])
 def test_a_batch_equals_its_images(engine, row, ndim):
     shape = {2: (19, 23), 3: (5, 9, 11)}[ndim]
     images = np.stack([row.make(shape, "int16", seed=seed) for seed in range(3)])

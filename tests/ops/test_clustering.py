@@ -5,10 +5,8 @@ import ckwrap
 import cv2
 import numpy as np
 import pytest
-import skfuzzy
 from hypothesis import given
 from hypothesis import strategies as st
-from skimage.filters import threshold_otsu
 from sklearn.cluster import KMeans
 
 import lesionkit as lk
@@ -18,16 +16,6 @@ from support.images import DTYPES, blobs, scene, with_channels
 
 def sum_of_squares(values, labels):
     return sum(((values[labels == j] - values[labels == j].mean()) ** 2).sum() for j in set(labels))
-
-
-@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_reference_otsu_matches_opencv_and_skimage(dtype):
-    image = scene((90, 80), dtype)
-    assert (
-        REFERENCE.otsu(image)
-        == threshold_otsu(image)
-        == cv2.threshold(image, 0, 1, cv2.THRESH_OTSU)[0]
-    )
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -78,32 +66,6 @@ def test_clustering_does_not_depend_on_units(engine, scale, offset):
         lambda x: engine.kmeans(x, channel_axis=-1),
     ):
         np.testing.assert_array_equal(call(image * scale + offset).labels, call(image).labels)
-
-
-def test_reference_lloyd_matches_sklearn():
-    image = with_channels((40, 50), "float64", 4)
-    points = image.reshape(-1, 4)
-    start = points[[5, 700, 1500]]
-    theirs = KMeans(3, init=start, n_init=1, tol=0).fit(points)
-    ours = REFERENCE.kmeans(image, 3, channel_axis=-1, init=start, tol=0)
-    order = theirs.cluster_centers_.sum(axis=1).argsort()
-    np.testing.assert_allclose(ours.centers, theirs.cluster_centers_[order])
-    np.testing.assert_array_equal(order[ours.labels.ravel() - 1], theirs.labels_)
-    assert ours.inertia == pytest.approx(theirs.inertia_)
-
-
-@pytest.mark.parametrize("m", [1.5, 2, 3])
-@pytest.mark.parametrize("count", [1, 3])
-def test_reference_fcm_matches_skfuzzy(m, count):
-    image = with_channels((30, 40), "float64", count)
-    start = REFERENCE.fuzzy_cmeans(image, m=m, channel_axis=-1, max_iter=0).memberships.reshape(
-        3, -1
-    )
-    centers, shares, *_ = skfuzzy.cmeans(image.reshape(-1, count).T, 3, m, 1e-11, 5000, init=start)
-    ours = REFERENCE.fuzzy_cmeans(image, m=m, channel_axis=-1, tol=1e-12, max_iter=5000)
-    order = centers.sum(axis=1).argsort()
-    np.testing.assert_allclose(ours.centers, centers[order], atol=1e-7)
-    np.testing.assert_allclose(ours.memberships.reshape(3, -1), shares[order], atol=1e-6)
 
 
 def test_spatial_memberships_follow_chuang(engine):

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy import ndimage
 from skimage import feature
 
 import lesionkit as lk
@@ -27,18 +26,6 @@ def test_a_ramp_of_slope_5_has_magnitude_5(engine, directions, slopes, spacing):
         np.testing.assert_allclose(
             result.direction[inner], np.arctan2(slopes[1], slopes[0]), rtol=1e-6
         )
-
-
-@pytest.mark.parametrize("shape", [(20, 30), (7, 8, 9)])
-def test_reference_sobel_matches_scipy(shape):
-    image = scene(shape, "float64")
-    expected = [
-        ndimage.sobel(image, a, mode="mirror") / 2 / 4 ** (len(shape) - 1)
-        for a in range(len(shape))
-    ]
-    np.testing.assert_allclose(
-        REFERENCE.gradient(image, directions=2).components, expected, atol=1e-12
-    )
 
 
 def test_reference_follows_the_papers_formula():

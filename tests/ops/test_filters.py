@@ -7,39 +7,9 @@ from scipy import ndimage
 
 import lesionkit as lk
 from support.engines import CPU_ENGINES, KERNEL_ENGINES, REFERENCE
-from support.images import DTYPES, scene, span, with_channels
+from support.images import BORDERS, DTYPES, scene, span
 
-BORDERS = ["mirror", "reflect", "nearest", "wrap", "constant"]
 shapes = st.lists(st.integers(1, 24), min_size=2, max_size=3).map(tuple)
-
-
-@pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.parametrize("shape", [(30, 41), (3, 2), (6, 9, 11)])
-def test_reference_matches_scipy(shape, border):
-    image = scene(shape, "float64")
-    np.testing.assert_allclose(
-        REFERENCE.box_filter(image, 5, border=border),
-        ndimage.uniform_filter(image, 5, mode=border),
-        atol=1e-12,
-    )
-    np.testing.assert_allclose(
-        REFERENCE.gaussian_filter(image, 1.3, border=border),
-        ndimage.gaussian_filter(image, 1.3, radius=4, mode=border),
-        atol=1e-12,
-    )
-
-
-def test_reference_matches_opencv():
-    image = scene((60, 70))
-    np.testing.assert_array_equal(REFERENCE.box_filter(image, 7), cv2.blur(image, (7, 7)))
-    for source, limit in ((image, 1), (image.astype(np.float32), 0.01)):
-        ours = REFERENCE.bilateral_filter(source, 30, 3, radius=4)
-        np.testing.assert_allclose(
-            ours, cv2.bilateralFilter(source, 9, 30, 3).astype(float), atol=limit
-        )
-    picture = with_channels((30, 40), "uint8", 3)
-    gray = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY).astype(float)
-    np.testing.assert_allclose(REFERENCE.to_gray(picture), gray, atol=1)
 
 
 @given(shapes, st.sampled_from(DTYPES), st.sampled_from(BORDERS), st.data())

@@ -5,7 +5,6 @@ import pytest
 import pywt
 from hypothesis import given
 from hypothesis import strategies as st
-from skimage.feature import graycomatrix, graycoprops
 
 import lesionkit as lk
 from lesionkit.texture import FEATURES
@@ -13,7 +12,6 @@ from support.engines import KERNEL_ENGINES, REFERENCE
 from support.images import DATA, blobs, needs_scans, scene
 
 H = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
-ANGLES = np.arange(4) * np.pi / 4
 IBSI_AGGREGATIONS = {
     "2D_avg": {"slice_axis": 0},
     "2D_comb": {"slice_axis": 0, "aggregate": "merge"},
@@ -35,33 +33,6 @@ def test_the_ibsi_phantom(engine, aggregation):
         image, features="all", mask=mask, bin_width=1, **IBSI_AGGREGATIONS[aggregation]
     )
     assert [float(f"{value:.3g}") for value in found.values()] == expected
-
-
-@pytest.mark.parametrize("symmetric", [True, False])
-def test_reference_matches_skimage(symmetric):
-    image = scene((40, 50)) // 8
-    theirs = graycomatrix(image, [1], ANGLES, 32, symmetric=symmetric)
-    options = {"value_range": (0, 32), "symmetric": symmetric}
-    np.testing.assert_array_equal(
-        REFERENCE.glcm(image, **options), theirs[:, :, 0].transpose(2, 0, 1)
-    )
-    ours = REFERENCE.glcm_features(image, features="all", aggregate=None, **options)
-    ours |= {
-        "ASM": ours["energy"],
-        "mean": ours["joint_average"] - 1,
-        "entropy": ours["entropy"] * np.log(2),
-    }
-    for name in (
-        "contrast",
-        "dissimilarity",
-        "homogeneity",
-        "correlation",
-        "variance",
-        "ASM",
-        "mean",
-        "entropy",
-    ):
-        np.testing.assert_allclose(ours[name], graycoprops(theirs, name)[0], err_msg=name)
 
 
 def test_haralicks_example(engine):

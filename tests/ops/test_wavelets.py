@@ -46,7 +46,7 @@ def test_edited_bands_are_used_and_checked(engine):
 
 @pytest.mark.parametrize("batch", [False, True])
 def test_the_inverse_sees_every_kind_of_edit(batch):
-    image = np.random.default_rng(0).random((2,) * batch + (400, 400))
+    image = np.random.default_rng(0).random((2, 400, 400) if batch else (400, 400))
     edits = [
         lambda bands: None,
         lambda bands: bands["dd"].fill(0),

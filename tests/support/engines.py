@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import importlib
+import inspect
 import os
 
 import numpy as np
@@ -39,9 +40,17 @@ class Engine:
 
     def call(self, operation, *args, **options):
         with cpu_settings(self.isa, self.threads):
-            result = operation(*args, **options, backend=self.backend)
+            result = operation(*args, **options, **self.choice_of_backend(operation))
             getattr(result, "memberships", None)  # lazy, so it must be computed here
             return result
+
+    def choice_of_backend(self, operation):
+        return {"backend": self.backend} if takes_backend(operation) else {}
+
+
+@functools.cache
+def takes_backend(operation):
+    return "backend" in inspect.signature(operation).parameters
 
 
 class DeviceEngine(Engine):
@@ -58,9 +67,13 @@ class DeviceEngine(Engine):
             kind, to_gpu, to_host = self.arrays or (cupy.ndarray, cupy.asarray, cupy.ndarray.get)
 
             def upload(value):
+                if isinstance(value, lk.Image):
+                    return lk.Image(upload(value.array), value.spacing, value.geometry)
                 return to_gpu(value) if isinstance(value, np.ndarray) else value
 
             def download(value):
+                if isinstance(value, lk.Image):
+                    return lk.Image(download(value.array), value.spacing, value.geometry)
                 assert not isinstance(value, np.ndarray), "a result came back on the host"
                 if not isinstance(value, kind):
                     return value
@@ -70,9 +83,8 @@ class DeviceEngine(Engine):
             args = [
                 np.array(a) if isinstance(a, list) and i < images else a for i, a in enumerate(args)
             ]
-            result = operation(
-                *map_arrays(upload, args), **map_arrays(upload, options), backend=self.backend
-            )
+            options = map_arrays(upload, options) | self.choice_of_backend(operation)
+            result = operation(*map_arrays(upload, args), **options)
             return map_arrays(download, result)
 
 
@@ -82,7 +94,7 @@ def map_arrays(convert, value):
         return [map_arrays(convert, item) for item in value]
     if isinstance(value, dict):
         return {key: map_arrays(convert, item) for key, item in value.items()}
-    if not dataclasses.is_dataclass(value):
+    if isinstance(value, lk.Image) or not dataclasses.is_dataclass(value):
         return convert(value)
     getattr(value, "memberships", None)
     converted = object.__new__(type(value))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 DTYPES = ["uint8", "uint16", "int16", "float32", "float64"]
+BORDERS = ["mirror", "reflect", "nearest", "wrap", "constant"]
 _RANGES = {"uint8": (0, 255), "uint16": (0, 65535), "int16": (-3000, 900)}
 
 DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[3] / "shared" / "data"))

@@ -1,0 +1,1 @@
+"""One record for each public operation, in modules named as those of `lesionkit.ops`."""
