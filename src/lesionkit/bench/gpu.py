@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from lesionkit.bench.absence import Absence
 from lesionkit.bench.measure import results_agree
 from lesionkit.bench.timing import time_in_turns
 from lesionkit.bench.workloads import Workload
@@ -33,6 +34,7 @@ class GpuMeasurement:
     backends: dict[str, float]
     agrees: dict[str, bool]
     peers: dict[str, float]
+    absent_peers: dict[str, Absence]
     transfer: float
     copy_share: float
 
@@ -84,20 +86,24 @@ def measure_on_gpu(
     first = next(iter(parts))
     result, done = runs[first](parts[first]), len(parts[first])
 
-    peers = {}
+    peers, absent = {}, {}
     for name, peer in workload.gpu_peers.items():
-        with contextlib.suppress(ImportError):
+        try:
             peers[name] = per_image(functools.partial(peer, batch[0]), 1)
+        except Exception as error:
+            absent[name] = Absence.after(error)
     outputs = list(_arrays_in(result))
     transfer = per_image(lambda: cupy.asarray(host)) + per_image(
         lambda: [a.get() for a in outputs], done
     )
     moved = host[0].nbytes + sum(a.size * a.dtype.itemsize for a in outputs) / done
     copy_rate = 2 * host[0].nbytes / per_image(batch.copy)
-    return GpuMeasurement(times, agrees, peers, transfer, moved / min(times.values()) / copy_rate)
+    copy_share = moved / min(times.values()) / copy_rate
+    return GpuMeasurement(times, agrees, peers, absent, transfer, copy_share)
 
 
-def _arrays_in(value: Any) -> Iterator[Array]:
+def _arrays_in(value: Any) -> Iterator[Any]:
+    """The CuPy arrays in a result."""
     if dataclasses.is_dataclass(value):
         value = vars(value)
     if isinstance(value, dict | list):

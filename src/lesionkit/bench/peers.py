@@ -2,33 +2,40 @@
 
 import contextlib
 import importlib
+import importlib.util
 import logging
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 import lesionkit as lk
+from lesionkit.bench.absence import CannotTakeError, NotInstalledError
 from lesionkit.core.types import Array
 
 
-class _Lazy:
+class Lazy:
+    """A module that is imported when a name in it is first used."""
+
     def __init__(self, module: str) -> None:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
+        library = self._module.partition(".")[0]
+        if importlib.util.find_spec(library) is None:
+            raise NotInstalledError(library)
         value = getattr(importlib.import_module(self._module), name)
         setattr(self, name, value)
         return value
 
 
-ckwrap, cv2, dip = _Lazy("ckwrap"), _Lazy("cv2"), _Lazy("diplib")
-ndimage, sitk, skfuzzy = _Lazy("scipy.ndimage"), _Lazy("SimpleITK"), _Lazy("skfuzzy")
-skfilters, skcluster = _Lazy("skimage.filters"), _Lazy("sklearn.cluster")
-skfeature, skmeasure, pywt = _Lazy("skimage.feature"), _Lazy("skimage.measure"), _Lazy("pywt")
-mahotas, cc3d, surface_distance = _Lazy("mahotas"), _Lazy("cc3d"), _Lazy("surface_distance")
-flash_radiomics, cucim_feature = _Lazy("flash_radiomics"), _Lazy("cucim.skimage.feature")
+ckwrap, cv2, dip = Lazy("ckwrap"), Lazy("cv2"), Lazy("diplib")
+ndimage, sitk, skfuzzy = Lazy("scipy.ndimage"), Lazy("SimpleITK"), Lazy("skfuzzy")
+skfilters, skcluster = Lazy("skimage.filters"), Lazy("sklearn.cluster")
+skfeature, skmeasure, pywt = Lazy("skimage.feature"), Lazy("skimage.measure"), Lazy("pywt")
+mahotas, cc3d, surface_distance = Lazy("mahotas"), Lazy("cc3d"), Lazy("surface_distance")
+flash_radiomics, cucim_feature = Lazy("flash_radiomics"), Lazy("cucim.skimage.feature")
 
 
 @contextlib.contextmanager
@@ -38,10 +45,10 @@ def equal_threads(count: int) -> Iterator[None]:
         lambda: dip.SetNumberOfThreads(count),
         lambda: sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(count),
         lambda: skcluster.KMeans,  # loads its OpenMP, for threadpoolctl to find
-        lambda: _Lazy("threadpoolctl").threadpool_limits(count),
+        lambda: Lazy("threadpoolctl").threadpool_limits(count),
     ]
     for setter in setters:
-        with contextlib.suppress(ImportError):
+        with contextlib.suppress(ImportError):  # it is reported when that peer is timed
             setter()
     before = lk.get_num_threads()
     lk.set_num_threads(count)
@@ -52,12 +59,25 @@ def equal_threads(count: int) -> Iterator[None]:
 
 
 def flat(call: Callable[[Array], Any]) -> Callable[[Array], Any]:
-    """For OpenCV, which would take the last axis of a volume for channels."""
+    """For a peer that takes no volume. OpenCV would take the last axis for channels."""
 
     def checked(image: Array) -> Any:
         if image.ndim != 2:
-            raise NotImplementedError
+            raise CannotTakeError("a volume")
         return call(image)
+
+    return checked
+
+
+def only(dtypes: Sequence[str], call: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """For a peer that takes only some dtypes, of an image or of the first of several inputs."""
+    taken = [np.dtype(name) for name in dtypes]
+
+    def checked(inputs: Any) -> Any:
+        image = inputs[0] if isinstance(inputs, tuple) else inputs
+        if image.dtype not in taken:
+            raise CannotTakeError(image.dtype.name)
+        return call(inputs)
 
     return checked
 
@@ -75,7 +95,10 @@ def without_ipp(call: Callable[[Array], Any]) -> Callable[[Array], Any]:
 
 def ckwrap_kmeans(image: Array, k: int) -> Array:
     """np.bincount, the optimal split of the occupied levels, and a look-up."""
-    counts = np.bincount(image.ravel())
+    try:
+        counts = np.bincount(image.ravel())
+    except ValueError as error:
+        raise CannotTakeError("negative values") from error
     levels = np.flatnonzero(counts)
     table = np.zeros(len(counts), np.uint8)
     weights = counts[levels].astype(float)
@@ -146,5 +169,7 @@ def sitk_canny(image: Array) -> Any:
 
 
 def surface_hd95(masks: tuple[Array, Array]) -> float:
+    if not all(mask.any() for mask in masks):  # it would use np.Inf, which NumPy 2 lacks
+        raise CannotTakeError("an empty mask")
     distances = surface_distance.compute_surface_distances(*masks, (1,) * masks[0].ndim)
     return surface_distance.compute_robust_hausdorff(distances, 95)

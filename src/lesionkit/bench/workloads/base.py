@@ -1,12 +1,27 @@
 """A workload, and the inputs that several share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from lesionkit.core.types import Array
+
+#: "512" is a 512² MRI slice, "12M" is 12 megapixels of mammograms, and "volume" a FLAIR scan.
+ScanSize = Literal["64", "odd", "512", "1024", "12M", "volume"]
+
+
+class Scans(NamedTuple):
+    """A kind of real scan."""
+
+    size: ScanSize
+    dtype: str
+
+
+class Masked(NamedTuple):
+    image: Array
+    mask: Array
 
 
 @dataclass(frozen=True)
@@ -15,6 +30,8 @@ class Workload:
 
     Attributes:
         tolerance: The mean difference from the reference allowed, as a share of the mean size.
+        ratio_cases: The scans on which `pytest bench` times it, each a row of the table of ratios.
+        large_window: Whether its peers take so long that the sweep gives it only part of a volume.
     """
 
     name: str
@@ -24,6 +41,15 @@ class Workload:
     tolerance: float = 1e-3
     has_cuda_kernel: bool = True
     gpu_peers: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
+    ratio_cases: Sequence[Scans] = ()
+    large_window: bool = False
+
+
+def slices(*dtypes: str) -> list[Scans]:
+    return [Scans("512", dtype) for dtype in dtypes]
+
+
+VOLUME = Scans("volume", "int16")
 
 
 def range_sigma(dtype: Any) -> float:
@@ -35,8 +61,8 @@ def as_channels(count: int) -> Callable[[Array], Array]:
     return lambda image: np.stack([np.roll(image, 3 * c, c % 2) for c in range(count)], axis=-1)
 
 
-def with_lesion(image: Array) -> tuple[Array, Array]:
+def with_lesion(image: Array) -> Masked:
     """The image, and a sparse mask: an ellipse a fifth as long as each side."""
     axes = np.ogrid[tuple(slice(-2, 3, complex(0, side)) for side in image.shape)]
-    distance = sum(np.square(2 * axis) for axis in axes)
-    return image, distance <= max(1, np.min(distance))
+    distance = np.asarray(sum(np.square(2 * axis) for axis in axes))
+    return Masked(image, distance <= max(1, distance.min()))

@@ -1,5 +1,7 @@
 """Morphology, regions and scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 import lesionkit as lk
@@ -11,11 +13,11 @@ from lesionkit.bench.peers import (
     flat,
     skmeasure,
 )
-from lesionkit.bench.workloads.base import Workload
+from lesionkit.bench.workloads.base import VOLUME, Scans, Workload, slices
 from lesionkit.core.types import Array
 
 
-def _dilate(radius: int) -> Workload:
+def _dilate(radius: int, ratio_cases: Sequence[Scans] = ()) -> Workload:
     disc = (np.hypot(*np.mgrid[-radius : radius + 1, -radius : radius + 1]) <= radius).view(
         np.uint8
     )
@@ -27,15 +29,23 @@ def _dilate(radius: int) -> Workload:
             "DIPlib": lambda x: dip.Dilation(x, 2 * radius + 0.01),
         },
         has_cuda_kernel=False,
+        ratio_cases=ratio_cases,
+        large_window=radius >= 15,
     )
 
 
 def _opencv_fill(mask: Array) -> Array:
     padded = cv2.copyMakeBorder(mask.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    return cv2.floodFill(padded, None, (0, 0), 2)[1][1:-1, 1:-1] != 2
+    cv2.floodFill(padded, None, (0, 0), 2)
+    return padded[1:-1, 1:-1] != 2
 
 
-def _two_masks(image: Array) -> Array:
+def _numpy_dice(masks: tuple[Array, Array]) -> float:
+    a, b = masks
+    return float(2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b)))
+
+
+def _two_masks(image: Array) -> tuple[Array, Array]:
     mask = image > lk.otsu(image)
     return mask, np.roll(mask, (2, 3), (0, 1))
 
@@ -45,7 +55,7 @@ def _bright(image: Array) -> Array:
     return lk.kmeans(lk.box_filter(image, 3), 4).labels == 4
 
 
-def _two_lesions(image: Array) -> Array:
+def _two_lesions(image: Array) -> tuple[Array, Array]:
     mask = _bright(image)
     return mask, np.roll(lk.opening(mask, 1), (2, 3), (0, 1))
 
@@ -54,16 +64,19 @@ WORKLOADS = [
     Workload(
         "dice",
         lambda pair, **o: lk.dice(*pair, **o),
-        {"NumPy": lambda p: 2 * np.count_nonzero(p[0] & p[1]) / sum(map(np.count_nonzero, p))},
+        {"NumPy": _numpy_dice},
         _two_masks,
     ),
-    *map(_dilate, (1, 3, 15)),
+    _dilate(1),
+    _dilate(3, slices("uint8")),
+    _dilate(15),
     Workload(
         "fill holes",
         lk.fill_holes,
         {"OpenCV": flat(_opencv_fill), "DIPlib": lambda m: dip.FillHoles(m, 1)},
         lambda x: x > lk.otsu(x),
         has_cuda_kernel=False,
+        ratio_cases=slices("uint8"),
     ),
     Workload(
         "label",
@@ -74,6 +87,7 @@ WORKLOADS = [
         },
         lambda x: x > lk.otsu(x),
         has_cuda_kernel=False,
+        ratio_cases=[*slices("uint8"), Scans("volume", "uint8")],
     ),
     Workload(
         "regions",
@@ -93,5 +107,6 @@ WORKLOADS = [
         {"surface-distance": peers.surface_hd95},
         _two_lesions,
         has_cuda_kernel=False,
+        ratio_cases=[VOLUME],
     ),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 
 import lesionkit as lk
 
-DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[2] / "shared" / "data"))
+DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[3] / "shared" / "data"))
 
 
 @functools.cache

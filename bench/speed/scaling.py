@@ -1,4 +1,4 @@
-"""Time and memory per pixel when a scan grows tenfold: python bench/scaling.py
+"""Time and memory per pixel when a scan grows tenfold: python bench/speed/scaling.py
 
 Both sizes repeat one mammogram, and are far beyond the second-level cache. Memory is the growth of
 the process's peak during a call, with the result.

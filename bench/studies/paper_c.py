@@ -4,12 +4,11 @@ import collections
 from typing import NamedTuple
 
 import numpy as np
-from reproduction import Report, cross_validate, parser
+from reproduction import DATA, Report, cross_validate, parser
 
 import lesionkit as lk
 from lesionkit import plotting
 from lesionkit.learn import TextureClassifier
-from scans import DATA
 
 #: Info.txt counts in a frame of this side, with y from the bottom.
 _FRAME = 1024

@@ -1,4 +1,4 @@
-"""Four directions against Sobel on noisy straight edges: python bench/canny_operators.py
+"""Four directions against Sobel on noisy straight edges: python bench/studies/canny_operators.py
 
 Each operator gets its own best threshold on one set of images, and is scored on another.
 """

@@ -1,4 +1,4 @@
-"""Measures the figures of docs/finding.md. Run it as: python bench/finding [PART...]"""
+"""Measures the figures of docs/finding.md. Run it as: python bench/studies/finding [PART...]"""
 
 import argparse
 import os

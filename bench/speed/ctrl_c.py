@@ -1,4 +1,4 @@
-"""How long each operation can keep Ctrl-C waiting: python bench/ctrl_c.py [PREFIX...]
+"""How long each operation can keep Ctrl-C waiting: python bench/speed/ctrl_c.py [PREFIX...]
 
 A timer signal arrives every 20 ms during a call on 100 million pixels of noise. The longest gap
 between two runs of its handler is what Ctrl-C could wait. The exit status is 1 if one passes a

@@ -1,6 +1,7 @@
 """What the accuracy benchmarks share: the data sets, cross-validation, and the report."""
 
 import argparse
+import os
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ from lesionkit.io.files import save_figure
 from lesionkit.io.manifest import read_manifest
 from lesionkit.learn import Evaluation
 from lesionkit.plotting.figures import new_figure
-from scans import DATA
 
+DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[3] / "shared" / "data"))
 _SLICE_STEP = 5
 _LEAST_BRAIN_PIXELS = 2000
 

@@ -1,12 +1,12 @@
 """Each headline operation beside its fastest peer and the NumPy reference: pytest bench"""
 
-import itertools
+import dataclasses
 import os
 
 import pytest
 
 from lesionkit import _cpu
-from lesionkit.bench.measure import measure
+from lesionkit.bench.measure import measure, results_agree
 from lesionkit.bench.peers import equal_threads
 from lesionkit.bench.timing import time_in_turns
 from lesionkit.bench.workloads import WORKLOADS
@@ -14,34 +14,15 @@ from scans import scans
 
 CORES = len(os.sched_getaffinity(0))
 CASES = [
-    *(("bilateral r4", "512", dtype) for dtype in ("uint8", "uint16", "float32")),
-    ("bilateral r2", "volume", "int16"),
-    *itertools.product(("mean 7", "gaussian 7", "otsu"), ["512"], ("uint8", "uint16", "float32")),
-    *(("kmeans 3", "512", dtype) for dtype in ("uint16", "float32")),
-    ("kmeans, 4 channels", "512", "float32"),
-    ("fcm", "512", "uint16"),
-    ("fcm, 4 channels", "512", "float32"),
-    ("segment kmeans", "512", "uint8"),
-    ("canny 2", "512", "uint8"),
-    *(("canny 4", "512", dtype) for dtype in ("uint8", "uint16", "float32")),
-    ("canny 4", "volume", "int16"),
-    *(("haar", size, "float32") for size in ("512", "12M")),
-    *(
-        (name, "512", "uint8")
-        for name in ("glcm", "glcm features 32", "glcm features 256", "glcm maps")
-    ),
-    ("wavelet features", "512", "float32"),
-    ("hd95", "volume", "int16"),
-    *(
-        (name, "512", "uint8")
-        for name in ("median 3", "median 5", "clahe", "dilate r3", "fill holes")
-    ),
-    *(("label", size, "uint8") for size in ("512", "volume")),
+    (name, size, dtype)
+    for name, workload in WORKLOADS.items()
+    for size, dtype in workload.ratio_cases
 ]
 
 
 def ratio(slow, fast):
-    return f"{slow / fast:,.{int(slow < 20 * fast)}f}x"
+    times = slow / fast
+    return f"{times:.1f}x" if times < 20 else f"{times:,.0f}x"
 
 
 def time_with_avx2(workload, inputs):
@@ -63,23 +44,26 @@ def test_ratio(benchmark, report, name, size, dtype, threads):
     inputs = [workload.prepare(image) for image in images]
     with equal_threads(threads):
         benchmark(workload.run, inputs[0])
-        result = measure(workload, images, 0.3, with_reference=threads == 1)
+        result = measure(workload, images, 0.3)
         avx2 = time_with_avx2(workload, inputs)
-    assert result.agrees or threads > 1
-    benchmark.extra_info.update(vars(result))
-    fastest = sorted(result.peers.items(), key=lambda peer: peer[1])
-    against = [f"{ratio(seconds, result.ours)} {peer}" for peer, seconds in fastest]
+    benchmark.extra_info.update(dataclasses.asdict(result))
+    peers = sorted(result.peers, key=result.peers.get)
+    against = [f"{ratio(result.peers[peer], result.ours)} {peer}" for peer in peers]
+    absent = [f"{peer}: {why.status}" for peer, why in result.absent_peers.items()]
     report(
         {
-            f"{threads} thread{'s' * (threads > 1)}": f"{name}, {size}, {dtype}",
+            "1 thread" if threads == 1 else f"{threads} threads": f"{name}, {size}, {dtype}",
             "ms": f"{1e3 * result.ours:.3g}",
             "Fastest peer": against[0] if against else "",
-            "With AVX2": ratio(fastest[0][1], avx2) if avx2 and fastest else "",
-            "Next peer": "".join(against[1:2]),
-            "Reference": ratio(result.reference, result.ours) if result.reference else "",
+            "With AVX2": ratio(min(result.peers.values()), avx2) if avx2 and peers else "",
+            "Next peer": against[1] if len(against) > 1 else "",
+            "Not timed": "; ".join(absent),
+            "Reference": ratio(result.reference, result.ours),
             "Copies": f"{result.ours / result.copy:.1f}",
         }
     )
+    assert result.agrees
+    assert not result.failed_peers
 
 
 @pytest.mark.skipif(CORES < 2, reason="needs two cores")
@@ -92,9 +76,10 @@ def test_two_threads(report, name):
 
     def run(threads):
         _cpu.set_num_threads(threads)
-        workload.run(image)
+        return workload.run(image)
 
     with equal_threads(1):
+        assert results_agree(run(2), run(1), tolerance=0)
         times = time_in_turns({n: [lambda n=n: run(n)] for n in (1, 2)}, 0.5)
     report(
         {

@@ -1,10 +1,11 @@
-"""The commands from files to files, beside a plain script: python bench/cohort.py"""
+"""The commands from files to files, beside a plain script: python bench/speed/cohort.py"""
 
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 import lesionkit as lk
 from lesionkit.cli.console import print_table
@@ -21,10 +22,15 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 PLAIN_SCRIPT = [sys.executable, Path(__file__).with_name("plain_script.py")]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    #: Of the largest process.
+    megabytes: float
+
+
 def run(*command):
-    """The seconds that it takes, and the megabytes of its largest process."""
     shown = subprocess.check_output([sys.executable, "-c", STOPWATCH, *command])
-    return tuple(map(float, shown.split()))
+    return Cost(*map(float, shown.split()))
 
 
 def cohorts(folder):
@@ -46,7 +52,7 @@ def compare(command, paths, folder):
     turns = [
         (
             *run(*COMMAND, command, manifest, "-o", tempfile.mkdtemp(dir=folder)),
-            run(*PLAIN_SCRIPT, command, manifest, tempfile.mkdtemp(dir=folder))[0],
+            run(*PLAIN_SCRIPT, command, manifest, tempfile.mkdtemp(dir=folder)).seconds,
         )
         for _ in range(1 if len(paths) > 1000 else 3)
     ]
@@ -55,7 +61,7 @@ def compare(command, paths, folder):
 
 
 def main():
-    print(f"lesionkit --help: {min(run(*COMMAND, '--help')[0] for _ in range(5)):.2f} s")
+    print(f"lesionkit --help: {min(run(*COMMAND, '--help').seconds for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print_table(

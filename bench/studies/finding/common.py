@@ -9,7 +9,7 @@ import lesionkit as lk
 from lesionkit.cli.console import print_table
 from lesionkit.cohort.scoring import all_scores, summarize_scores
 
-DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[3] / "shared" / "data"))
+DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[4] / "shared" / "data"))
 
 
 def scored(case, mask, image, truth):
@@ -23,14 +23,12 @@ def show(title, rows):
 
 
 def show_scores(title, rows_by_method, labels=True):
-    show(
-        title,
-        [
-            {"method": method, **summary}
-            for method, rows in rows_by_method.items()
-            for summary in summarize_scores(rows)[: None if labels else 1]
-        ],
-    )
+    table = []
+    for method, rows in rows_by_method.items():
+        overall, *by_label = summarize_scores(rows)
+        summaries = [overall, *by_label] if labels else [overall]
+        table += [{"method": method, **summary} for summary in summaries]
+    show(title, table)
 
 
 def rate(name, outcomes):
