@@ -44,7 +44,8 @@ def _kmeans(k: int, ratio_cases: Sequence[Scans] = ()) -> Workload:
 
 
 def _start(dtype: Any) -> Array:
-    return np.outer([0, 1, 2], np.full(4, range_sigma(dtype)))
+    """Off the whole numbers, so that no pixel lies exactly between two centres."""
+    return np.outer([0, 1, 2], np.full(4, range_sigma(dtype))) + 0.3
 
 
 def _opencv_otsu(values: Array) -> float:
