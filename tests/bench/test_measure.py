@@ -78,10 +78,9 @@ def test_the_command_shows_a_peer_that_cannot_take_the_input(tmp_path):
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "float64"])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_no_shipped_peer_fails(name, dtype):
-    result = measure(
-        WORKLOADS[name], [lk.phantom((48, 48)).image.astype(dtype)], 0, with_reference=False
-    )
+    result = measure(WORKLOADS[name], [lk.phantom((48, 48)).image.astype(dtype)], 0)
     assert not result.failed_peers
+    assert result.agrees
 
 
 def test_a_wrong_result_does_not_agree():

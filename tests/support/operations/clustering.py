@@ -264,6 +264,10 @@ def first_memberships(draw):
 @fuzzy_cmeans.fuzz(check=is_one_fuzzy_step)
 def one_fuzzy_step(draw):
     call = any_fuzzy_classes(draw, draw.choice([None, 3]), m=draw.choice([1.5, 2, 20]))
+    image = call.args[0]
+    if image.dtype.kind == "f" and call.options["channel_axis"] is None:
+        # The CPU iterates on the means of 256 bins or more. These values have a bin each.
+        call = Call(draw.stored(np.round(image * 32) / 32), **call.options)
     return from_a_start(draw, call, steps=1)
 
 

@@ -41,9 +41,8 @@ canny = Record(
     Case("sobel", sobel_with_thresholds, mostly_equal(1e-3)),
 )
 
-#: A few roundings of float32, as a share of a pixel's value.
-ROUNDING_NOISE = 1e-6
-NOISY_RUNS = 200
+#: Shares of a pixel's value. A wide Gaussian averages the largest down to a rounding of float32.
+NOISE_LEVELS = np.geomspace(1e-6, 1e-4, 200)
 
 
 def differs_only_where_rounding_decides(trial):
@@ -52,10 +51,10 @@ def differs_only_where_rounding_decides(trial):
     unexplained = trial.actual != trial.expected
     assert np.count_nonzero(unexplained) <= 2 + 0.02 * unexplained.size
     image, noise = trial.call.args[0], np.random.default_rng(0)
-    for _ in range(NOISY_RUNS):
+    for level in NOISE_LEVELS:
         if not unexplained.any():
             break
-        noisy = image * (1 + noise.uniform(-ROUNDING_NOISE, ROUNDING_NOISE, image.shape))
+        noisy = image * (1 + noise.uniform(-level, level, image.shape))
         unexplained &= lk.canny(noisy, **trial.call.options, backend="numpy") == trial.expected
     assert not unexplained.any(), np.argwhere(unexplained)
 
