@@ -1,6 +1,7 @@
 """Agreement between masks."""
 
 from lesionkit.reference.arrays import ball_offsets, namespace, pad, shifted
+from lesionkit.reference.distances import distances_to
 from lesionkit.reference.records import OverlapColumn
 from lesionkit.reference.types import Array
 
@@ -27,20 +28,6 @@ def _boundary(mask: Array) -> Array:
     return mask & ~namespace(mask).stack(faces).all(axis=0)
 
 
-def _distances(points: Array, spacing: tuple[float, ...]) -> Array:
-    """From every pixel to the nearest of `points`. The squares separate, an axis at a time."""
-    xp = namespace(points)
-    squares = xp.where(points, 0.0, xp.inf)
-    for axis, step in enumerate(spacing):
-        lines = xp.moveaxis(squares, axis, 0).copy()
-        best = lines.copy()
-        for gap in range(1, len(lines)):
-            best[gap:] = xp.minimum(best[gap:], lines[:-gap] + (gap * step) ** 2)
-            best[:-gap] = xp.minimum(best[:-gap], lines[gap:] + (gap * step) ** 2)
-        squares = xp.moveaxis(best, 0, axis)
-    return xp.sqrt(squares)
-
-
 def hausdorff(
     a: Array, b: Array, percentile: float, spacing: tuple[float, ...], out: Array
 ) -> None:
@@ -58,5 +45,5 @@ def hausdorff(
         box = tuple(slice(int(at.min()), int(at.max()) + 1) for at in xp.nonzero(first | second))
         ways = ((first[box], second[box]), (second[box], first[box]))
         out[i] = xp.maximum(
-            *(xp.percentile(_distances(to, spacing)[start], percentile) for start, to in ways)
+            *(xp.percentile(distances_to(to, spacing)[start], percentile) for start, to in ways)
         )
