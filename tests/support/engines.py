@@ -122,4 +122,5 @@ _SETS = {
 #: LESIONKIT_TEST_ENGINES narrows a run to some of these sets, as in "cpu" or "cpu,gpu".
 _CHOSEN = os.environ.get("LESIONKIT_TEST_ENGINES", "cpu,emulator,gpu").split(",")
 KERNEL_ENGINES = [engine for name in _CHOSEN for engine in _SETS[name]]
+assert KERNEL_ENGINES, f"no engine of {_CHOSEN} runs here, so the tests would compare nothing"
 ENGINES = [REFERENCE, *KERNEL_ENGINES]

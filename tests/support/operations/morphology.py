@@ -22,6 +22,7 @@ def any_radius(draw):
 opening = Record(
     lk.opening,
     Case("of a mask", lambda given: Call(given.image > given.unit / 5, 1.5)),
+    Case("of grey levels", lambda given: Call(given.image, 1.5)),
     composed=True,
 )
 
