@@ -74,8 +74,10 @@ __global__ void __launch_bounds__(block_threads, 1)
 
   T centre[rows_per_thread], sum[rows_per_thread], total[rows_per_thread];
 #pragma unroll
-  for (int r = 0; r < rows_per_thread; ++r)
-    centre[r] = exists(r) ? scaled(read<T>(image, position(r)), factor) : 0, sum[r] = total[r] = 0;
+  for (int r = 0; r < rows_per_thread; ++r) {
+    centre[r] = exists(r) ? scaled(read<T>(image, position(r)), factor) : 0;
+    sum[r] = total[r] = 0;
+  }
 
   for (int t = 0; t < footprint.count; ++t) {
     const TapRow<T> taps = footprint.rows[t];
@@ -96,7 +98,8 @@ __global__ void __launch_bounds__(block_threads, 1)
       for (int r = 0; r < rows_per_thread; ++r) {
         const T difference = line[r * span + dx] - centre[r],
                 weight = power_of_two(spatial - difference * difference);
-        sum[r] += weight * difference, total[r] += weight;
+        sum[r] += weight * difference;
+        total[r] += weight;
       }
     }
   }
@@ -119,8 +122,10 @@ void filter_from_global(const Context& context, View image, View out,
         if (c < image.channels) body(c, image.image(i).channel(c));
     };
     T centre[MostChannels], sum[MostChannels], difference[MostChannels], total = 0;
-    each_channel(
-        [&](int c, const View& own) { centre[c] = scaled(read<T>(own, at), factor), sum[c] = 0; });
+    each_channel([&](int c, const View& own) {
+      centre[c] = scaled(read<T>(own, at), factor);
+      sum[c] = 0;
+    });
     for (int t = 0; t < footprint.count; ++t) {
       const TapRow<T> taps = footprint.rows[t];
       for (int dx = -taps.reach; dx <= taps.reach; ++dx) {

@@ -14,9 +14,10 @@ Array from_torch(py::handle tensor, DType dtype) {
               {}};
   const auto shape = tensor.attr("shape").cast<std::vector<Index>>(),
              strides = tensor.attr("stride")().cast<std::vector<Index>>();
-  for (array.rank = 0; array.rank < std::ssize(shape); ++array.rank)
-    array.shape.at(array.rank) = shape[array.rank],
+  for (array.rank = 0; array.rank < std::ssize(shape); ++array.rank) {
+    array.shape.at(array.rank) = shape[array.rank];
     array.strides[array.rank] = strides[array.rank] * size_of(dtype);
+  }
   return array;
 }
 
@@ -29,9 +30,10 @@ Array from_interface(const py::dict& interface, DType dtype) {
               {},
               {}};
   Index dense = size_of(dtype);
-  for (int axis = array.rank - 1; axis >= 0; dense *= shape[axis--])
-    array.shape.at(axis) = shape[axis],
+  for (int axis = array.rank - 1; axis >= 0; dense *= shape[axis--]) {
+    array.shape.at(axis) = shape[axis];
     array.strides[axis] = strides.is_none() ? dense : py::tuple(strides)[axis].cast<Index>();
+  }
   return array;
 }
 

@@ -22,7 +22,8 @@ void write_gradient(const Context& context, View image, GradientWeights<T> weigh
     magnitude.image(i).template at<T>(at.z, at.y, at.x) =
         std::sqrt(squared_magnitude<Dims, Directions>(d, weights, near));
     if (Dims == 3) component(0) = d.z * weights.slope.z;
-    component(Dims - 2) = d.y * weights.slope.y, component(Dims - 1) = d.x * weights.slope.x;
+    component(Dims - 2) = d.y * weights.slope.y;
+    component(Dims - 1) = d.x * weights.slope.x;
   });
 }
 
@@ -80,7 +81,7 @@ __global__ void __launch_bounds__(block_threads, 1)
       const Axes<T> d = axis_differences<Dims, Directions, T>(around(cell));
       const T z = d.z * weights.heading.z, y = d.y * weights.heading.y, x = d.x * weights.heading.x;
       const T least = greater(std::abs(z), greater(std::abs(y), std::abs(x))) * T(sector_slope);
-      const auto sign = [&](T along) { return (along > least) - (along < -least); };
+      const auto sign = [&](T along) { return along > least ? 1 : along < -least ? -1 : 0; };
       const int forward = std::abs(sign(z) * Tile::plane + sign(y) * Tile::row + sign(x)),
                 step = forward ? forward : 1;
       peak = is_finite(own) && own > squares[cell - step] * T(tie_margin) &&
@@ -110,8 +111,9 @@ __device__ i32 root_of(i32* parents, i32 pixel) {
 __device__ void unite(i32* parents, i32 a, i32 b) {
   while ((a = root_of(parents, a)) != (b = root_of(parents, b))) {
     const i32 high = greater(a, b), low = lesser(a, b);
-    a = atomicMin(parents + high, low),
-    b = low;  // if another thread got there first, go on from its choice
+    // If another thread got there first, go on from its choice.
+    a = atomicMin(parents + high, low);
+    b = low;
   }
 }
 

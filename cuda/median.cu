@@ -15,7 +15,8 @@ void filter_three_by_three(const Context& context, View image, View out, Border 
     for (int a = 0; a < 9; ++a) {
       int before = 0;
 #pragma unroll
-      for (int b = 0; b < 9; ++b) before += b < a ? keys[b] <= keys[a] : keys[b] < keys[a];
+      for (int b = 0; b < 9; ++b)
+        if (b < a ? keys[b] <= keys[a] : keys[b] < keys[a]) ++before;
       if (before == 4) median = keys[a];
     }
     write(out.image(i), at, value_of(median));
@@ -35,8 +36,10 @@ void filter_by_bisection(const Context& context, View image, View out, Extent ra
         for (Index y = at.y - radius.y; y <= at.y + radius.y; ++y) {
           for (Index x = at.x - radius.x; x <= at.x + radius.x; ++x) {
             const u64 key = key_of(read<double>(image.image(i), {z, y, x}, border));
-            if (key <= middle) ++count, below = greater(below, key);
-            else above = lesser(above, key);
+            if (key <= middle) {
+              ++count;
+              below = greater(below, key);
+            } else above = lesser(above, key);
           }
         }
       }

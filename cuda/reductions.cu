@@ -46,7 +46,8 @@ struct RangeReducer {
   }
   __device__ void report(Index i, Part range) const {
     const bool empty = range.low > range.high;
-    out[2 * i] = empty ? 0 : range.low, out[2 * i + 1] = empty ? 0 : range.high;
+    out[2 * i] = empty ? 0 : range.low;
+    out[2 * i + 1] = empty ? 0 : range.high;
   }
 
   View image, mask;
@@ -56,7 +57,10 @@ struct RangeReducer {
 struct DeviationReducer {
   using Part = Spread;
   struct Join {
-    __device__ Part operator()(Part a, Part b) const { return a.absorb(b), a; }
+    __device__ Part operator()(Part a, Part b) const {
+      a.absorb(b);
+      return a;
+    }
   };
   __device__ Part gather(const Stretches& stretches) const {
     Sums sums;
@@ -95,7 +99,9 @@ struct OverlapReducer {
     return part;
   }
   __device__ void report(Index i, Part counts) const {
-    out[3 * i] = counts.a, out[3 * i + 1] = counts.b, out[3 * i + 2] = counts.both;
+    out[3 * i] = counts.a;
+    out[3 * i + 1] = counts.b;
+    out[3 * i + 2] = counts.both;
   }
 
   View a, b;

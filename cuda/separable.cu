@@ -80,8 +80,10 @@ void filter_planes(const Context& context, const View& image, const View& out,
     if (std::ssize(filter.weights.x) > R + 1)
       return filter_planes<T, R + 1>(context, image, out, filter);
   PlaneWeights<T, R> weights{{}, {}, filter.divisor};
-  for (int i = 0; i <= R; ++i)
-    weights.y[i] = filter.weights.y[i], weights.x[i] = filter.weights.x[i];
+  for (int i = 0; i <= R; ++i) {
+    weights.y[i] = filter.weights.y[i];
+    weights.x[i] = filter.weights.x[i];
+  }
   const Tiling tiling(image, {1, tile_height, tile_width});
   const Grid grid{tiling.count, tile_threads,
                   tile_height * (tile_width + 2 * R) * Index{sizeof(T)}};

@@ -39,13 +39,16 @@ inline bool load_view(py::handle object, bool has_channels, View& view) {
   const auto array = inspect(object);
   if (!array) return false;
   const int last = array->rank - 1;
-  view.ndim = last - has_channels;
+  view.ndim = has_channels ? last - 1 : last;
   if (view.ndim != 2 && view.ndim != 3) return false;
   view.data = array->data;
   view.dtype = array->dtype;
   view.count = array->shape[0];
   view.image_stride = array->strides[0];
-  if (has_channels) view.channels = array->shape[1], view.channel_stride = array->strides[1];
+  if (has_channels) {
+    view.channels = array->shape[1];
+    view.channel_stride = array->strides[1];
+  }
   const bool deep = view.ndim == 3;
   view.shape = {deep ? array->shape[last - 2] : 1, array->shape[last - 1], array->shape[last]};
   view.stride = {deep ? array->strides[last - 2] : 0, array->strides[last - 1],

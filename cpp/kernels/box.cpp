@@ -77,7 +77,8 @@ void filter_by_running_sums(const View& image, const View& out, const Tile& tile
         Vec<u32> sum = xsimd::bitwise_cast<u32>(column);
         unrolled<rounds>([&](auto i) LK_LAMBDA {
           const Vec<u32> longer = sum + slide<step - (1 << i)>(earlier[i], sum);
-          earlier[i] = 1 << i == step ? longer : sum, sum = longer;
+          earlier[i] = 1 << i == step ? longer : sum;
+          sum = longer;
         });
         store(running + x, sum);
       }

@@ -77,8 +77,8 @@ void apply_curves(const View& image, const View& out, const Tile& tile, Quantize
     for (Index p = 0; p < planes; ++p) {
       Index x = 0;
       for (Index c = 0; c < std::ssize(cells); ++c) {
-        u32* const __restrict table = packed[p * std::ssize(cells) + c], * const __restrict found =
-                                                                             corners[p];
+        u32* const __restrict table = packed[p * std::ssize(cells) + c];
+        u32* const __restrict found = corners[p];
         if (stale) {
           const Index tz = p ? deep.second : deep.first;
           const u8 *a = curves.at(tz, down.first, cells[c].first),

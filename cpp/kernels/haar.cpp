@@ -44,7 +44,8 @@ void for_each_coefficient_tile(const View& image, const View& approximation, con
   visit_real(approximation.dtype, [&]<class T>() {
     const TileHints hints{.cycles = 0.07 * sizeof(T) * (1 << image.ndim)};
     for_each_tile(grid, hints, [&](const Tile& tile) {
-      image.ndim == 2 ? body.template operator()<T, 2>(tile) : body.template operator()<T, 3>(tile);
+      if (image.ndim == 2) body.template operator()<T, 2>(tile);
+      else body.template operator()<T, 3>(tile);
     });
   });
 }
@@ -67,7 +68,8 @@ void haar_split(const View& image, const View& approximation, const ChannelView&
         Vec<T> block[bands];
         unrolled<lines>([&](auto r) LK_LAMBDA {
           const Vec<T> low = load(from[r] + 2 * x), high = load(from[r] + 2 * x + lanes<T>);
-          block[2 * r] = every_other<0>(low, high), block[2 * r + 1] = every_other<1>(low, high);
+          block[2 * r] = every_other<0>(low, high);
+          block[2 * r + 1] = every_other<1>(low, high);
         });
         haar_butterflies<Dims, T>(block);
         unrolled<bands>([&](auto b) LK_LAMBDA { store(to[b] + x, block[b]); });

@@ -17,7 +17,10 @@ void find_inside(const Run& run, std::optional<double> label, u64* words) {
   using Limits = std::numeric_limits<T>;
   const T target =
       static_cast<T>(clamped<double>(label.value_or(0), Limits::lowest(), Limits::max()));
-  if (label && target != *label) return (void)std::fill_n(words, words_per_run, 0);
+  if (label && target != *label) {
+    std::fill_n(words, words_per_run, 0);
+    return;
+  }
   const u64 flip = label ? 0 : ~u64{0};
 
   const Index whole = run.size / 64, rest = run.size % 64;
@@ -59,7 +62,11 @@ void overlap(const View& a, const View& b, std::optional<double> label, Table<do
     });
     double* const total = &out[3 * i];
     std::fill_n(total, 3, 0);
-    for (const Counts& part : counts) total[0] += part.a, total[1] += part.b, total[2] += part.both;
+    for (const Counts& part : counts) {
+      total[0] += part.a;
+      total[1] += part.b;
+      total[2] += part.both;
+    }
   });
 }
 

@@ -55,7 +55,7 @@ void weigh_by_sliding(const std::vector<T>& weights, const T* row, T* out, Index
     unrolled<Group>([&](auto g) LK_LAMBDA { sums[g] = load(row + x + g * step) * weights[0]; });
     for (Index done = 0; done < radius; done += step) {
       unrolled<Group + 1>([&](auto g) LK_LAMBDA {
-        before[g] = load(row + x + (g - 1) * step - done),
+        before[g] = load(row + x + (g - 1) * step - done);
         after[g] = load(row + x + g * step + done);
       });
       unrolled<step>([&](auto i) LK_LAMBDA {
@@ -78,7 +78,10 @@ void weigh_both_axes(const GaussianWeights<T>& weights, T* const* middle, T* out
   constexpr int step = lanes<T>;
   Vec<T> along_y[R + 1], along_x[R + 1];
   const T* rows[2 * R + 1];
-  unrolled<R + 1>([&](auto i) LK_LAMBDA { along_y[i] = weights.y[i], along_x[i] = weights.x[i]; });
+  unrolled<R + 1>([&](auto i) LK_LAMBDA {
+    along_y[i] = weights.y[i];
+    along_x[i] = weights.x[i];
+  });
   unrolled<2 * R + 1>([&](auto i) LK_LAMBDA { rows[i] = middle[i - R]; });
 
   const auto column = [&](Index x) LK_LAMBDA {
@@ -92,7 +95,8 @@ void weigh_both_axes(const GaussianWeights<T>& weights, T* const* middle, T* out
               if constexpr (i < 0) return slide<step + i>(left, centre);
               else return slide<i>(centre, right);
             }));
-      left = centre, centre = right;
+      left = centre;
+      centre = right;
     }
   };
   const Index whole = greater<Index>(n - n % step, step);

@@ -27,14 +27,18 @@ void flood_words(BitImage& reached, const BitImage& open, bool diagonal,
   u64* const seen = reached.data();
   const u64* const allowed = open.data();
   std::vector<Index> steps;
-  for (Index dz = -Index{open.deep}; dz <= open.deep; ++dz)
+  const Index depth = open.deep ? 1 : 0;
+  for (Index dz = -depth; dz <= depth; ++dz)
     for (Index dy = -1; dy <= 1; ++dy)
       if ((dz || dy) && (diagonal || !dz || !dy))
         steps.push_back(dz * open.plane_step + dy * open.row_step);
 
   const auto offer = [&](Index at, u64 bits) LK_LAMBDA {
     if (at < first || at >= last) return;
-    if (const u64 fresh = bits & allowed[at] & ~seen[at]) seen[at] |= fresh, pending.push_back(at);
+    if (const u64 fresh = bits & allowed[at] & ~seen[at]) {
+      seen[at] |= fresh;
+      pending.push_back(at);
+    }
   };
   for (Index done = 1; !pending.empty(); ++done) {
     check_interrupt_at(done);

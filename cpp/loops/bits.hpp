@@ -40,7 +40,7 @@ class BitImage {
         words(ceil_div(shape.x, 64)),
         row_step(words + 1),
         plane_step((shape.y + 1) * row_step),
-        origin_(deep * plane_step + row_step + 1),
+        origin_((deep ? plane_step : 0) + row_step + 1),
         data_(2 * origin_ + shape.z * plane_step) {}
 
   /// The non-zero pixels of one uint8 image of a batch.

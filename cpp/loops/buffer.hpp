@@ -22,7 +22,10 @@ struct Uninitialized {};
 /// Gigabytes take seconds, so Ctrl-C may come in between.
 inline __attribute__((noinline)) void clear_bytes(std::byte* memory, Index size) {
   constexpr Index part = 1 << 24;
-  for (; size > part; memory += part, size -= part) std::memset(memory, 0, part), check_interrupt();
+  for (; size > part; memory += part, size -= part) {
+    std::memset(memory, 0, part);
+    check_interrupt();
+  }
   std::memset(memory, 0, size);
 }
 

@@ -94,7 +94,10 @@ StagedImage::StagedImage(const View& like) : view(like) {
 
 void copy_image(const View& source, const View& target) {
   View from = source, to = target;
-  if (is_transposed(to)) swap_y_and_x(from), swap_y_and_x(to);
+  if (is_transposed(to)) {
+    swap_y_and_x(from);
+    swap_y_and_x(to);
+  }
   if (from.shape.z > 1 &&
       (from.shape.y == 1 || std::abs(from.stride.z) < std::abs(from.stride.y))) {
     swap_z_and_y(from);

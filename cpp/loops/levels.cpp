@@ -13,8 +13,10 @@ void quantize(const float* values, Index n, Quantizer quantizer, u16* levels) {
   const V doubt(
       static_cast<float>(3e-7 * (std::abs(quantizer.origin) * quantizer.scale + quantizer.levels)));
   const bool in_reach = doubt.first() < 0.1 && quantizer.scale < 1e30 && quantizer.scale > 1e-30;
-  if (n < lanes<float> || !in_reach)
-    return (void)std::transform(values, values + n, levels, quantizer);
+  if (n < lanes<float> || !in_reach) {
+    std::transform(values, values + n, levels, quantizer);
+    return;
+  }
   for_each_step<lanes<float>>(n, [&](Index x) LK_LAMBDA {
     const V value = load(values + x),
             position = xsimd::min(xsimd::max((value - origin) * scale, V(0.5f)), top);
@@ -32,7 +34,10 @@ void quantize(const float* values, Index n, Quantizer quantizer, u16* levels) {
 LevelReader::LevelReader(const View& image, const View& mask, Quantizer quantizer, const Tile& tile,
                          Extent halo, Border border)
     : quantizer_(quantizer), halo_(halo.x), size_(tile.width() + 2 * halo.x) {
-  if (mask) mask_.emplace(mask, tile, halo, border), flags_ = Buffer<u8>(size_);
+  if (mask) {
+    mask_.emplace(mask, tile, halo, border);
+    flags_ = Buffer<u8>(size_);
+  }
   // Bytes are their own levels, or are looked up where the instruction set makes that quick.
   const bool is_bytes = image.dtype == DType::u8;
   const bool keeps_bytes = is_bytes && quantizer.origin == 0 && quantizer.scale >= 1 &&
@@ -55,7 +60,10 @@ bool LevelReader::read(Index z, Index y, u16* row) const {
     mask_->read(z, y, flags_.data() + halo_);
     Vec<u8> any(0);
     for (Index x = 0; x < size; x += lanes<u8>) any = any | load(flags + x);
-    if (xsimd::all(any == Vec<u8>(0))) return std::fill_n(levels, size, no_level), false;
+    if (xsimd::all(any == Vec<u8>(0))) {
+      std::fill_n(levels, size, no_level);
+      return false;
+    }
   }
   if (bytes_) {
 #if LK_HAS_BYTE_TABLES

@@ -55,7 +55,7 @@ class Stencil {
   }
 
  private:
-  static constexpr int depth = Dims == 3;
+  static constexpr int depth = Dims == 3 ? 1 : 0;
   const T* rows_[2 * depth + 1][3];
 };
 

@@ -80,7 +80,10 @@ class Scan {
         left -= size;
         if ((x += size) < axes_[0].length) continue;
         x = 0;
-        if (++y == axes_[1].length) y = 0, ++z;
+        if (++y == axes_[1].length) {
+          y = 0;
+          ++z;
+        }
       }
     });
   }

@@ -71,7 +71,9 @@ class WindowAlongRow {
       if (size_ > direct) {
         reduce_in_registers(row, levels_[0], levels_[1]);
         terms[count++] = levels_[1] + size_ / lanes<T> * lanes<T>;
-        row = levels_[0], span = lanes<T>, pieces /= span;
+        row = levels_[0];
+        span = lanes<T>;
+        pieces /= span;
       }
     }
     for (Index level = 2; pieces > direct; ++level, span *= 4, pieces /= 4) {
@@ -100,7 +102,8 @@ class WindowAlongRow {
         if (i > 0 && size >> i & 1) part = Op{}(doubled, after(part, later_rest[i]));
         doubled = Op{}(doubled, after(doubled, later_whole[i]));
       });
-      store(whole + x, doubled), store(rest + x, part);
+      store(whole + x, doubled);
+      store(rest + x, part);
     }
   }
 

@@ -44,7 +44,8 @@ class Orientation {
   }
 
   View operator()(View view) const {
-    view.shape = (*this)(view.shape), view.stride = (*this)(view.stride);
+    view.shape = (*this)(view.shape);
+    view.stride = (*this)(view.stride);
     return view;
   }
 

@@ -10,7 +10,8 @@ inline constexpr int clahe_bins = 256;
 /// The size of a tile. If any axis does not divide evenly, the image is extended along all.
 LK_SHARED constexpr Extent clahe_tile_size(const View& image, Extent tiles) {
   const Extent shape = image.shape;
-  const Index extra = shape.z % tiles.z || shape.y % tiles.y || shape.x % tiles.x;
+  const bool even = shape.z % tiles.z == 0 && shape.y % tiles.y == 0 && shape.x % tiles.x == 0;
+  const Index extra = even ? 0 : 1;
   return {image.ndim == 3 ? shape.z / tiles.z + extra : 1, shape.y / tiles.y + extra,
           shape.x / tiles.x + extra};
 }
@@ -53,7 +54,8 @@ LK_SHARED_INLINE T blend_corners(u32 four, T across, T down) {
 struct TilePair {
   LK_SHARED TilePair(Index position, Index size, Index tiles) {
     const Index cell = (2 * position + size) / (2 * size);
-    first = greater<Index>(cell - 1, 0), second = lesser(cell, tiles - 1);
+    first = greater<Index>(cell - 1, 0);
+    second = lesser(cell, tiles - 1);
     share =
         static_cast<double>(2 * position + size - 2 * size * cell) / static_cast<double>(2 * size);
     end = ceil_div(2 * size * cell + size, 2);

@@ -101,12 +101,10 @@ LK_SHARED_INLINE V squared_magnitude(const Axes<V>& d, const GradientWeights<T>&
 template <class Body>
 void visit_operator(const View& image, const GradientOperator& op, const Body& body) {
   visit_real(image.dtype, [&]<class T>() {
-    if (image.ndim == 2)
-      op.directions == 4 ? body.template operator()<T, 2, 4>()
-                         : body.template operator()<T, 2, 2>();
-    else
-      op.directions == 4 ? body.template operator()<T, 3, 4>()
-                         : body.template operator()<T, 3, 2>();
+    if (image.ndim == 2 && op.directions == 4) body.template operator()<T, 2, 4>();
+    else if (image.ndim == 2) body.template operator()<T, 2, 2>();
+    else if (op.directions == 4) body.template operator()<T, 3, 4>();
+    else body.template operator()<T, 3, 2>();
   });
 }
 

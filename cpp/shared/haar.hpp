@@ -12,7 +12,8 @@ LK_SHARED_INLINE void haar_butterflies(V* block) {
     for (int i = 0; i < Size; ++i) {
       if (i & axis) continue;
       const V first = block[i], second = block[i + axis];
-      block[i] = first + second, block[i + axis] = first - second;
+      block[i] = first + second;
+      block[i + axis] = first - second;
     }
   }
   for (int i = 0; i < Size; ++i) block[i] = block[i] * T(Dims == 2 ? 0.5 : 0.35355339059327373);

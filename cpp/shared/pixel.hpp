@@ -59,7 +59,7 @@ LK_SHARED constexpr Index border_source(Index i, Index n, Border border) {
   if (border == Border::constant) return -1;
   if (border == Border::nearest || n == 1) return i < 0 ? 0 : n - 1;
   if (border == Border::wrap) return floor_mod(i, n);
-  const Index repeats_edge = border == Border::reflect;
+  const Index repeats_edge = border == Border::reflect ? 1 : 0;
   const Index period = 2 * (n - 1 + repeats_edge);
   if (i < 0) i = -i - repeats_edge;
   if (i >= period) i %= period;
@@ -69,7 +69,12 @@ LK_SHARED constexpr Index border_source(Index i, Index n, Border border) {
 /// Calls `body.template operator()<T>()` for the type among Ts that `dtype` names.
 template <class... Ts, class Body>
 void visit_among(DType dtype, Body&& body) {
-  if (!((dtype == dtype_of<Ts>() && (body.template operator()<Ts>(), true)) || ...))
+  const auto visit_if_named = [&]<class T>() {
+    if (dtype != dtype_of<T>()) return false;
+    body.template operator()<T>();
+    return true;
+  };
+  if (!(visit_if_named.template operator()<Ts>() || ...))
     throw std::invalid_argument("this kernel does not take that dtype");
 }
 

@@ -54,8 +54,13 @@ LK_INLINE void unrolled(const Body& body) {
 /// Calls `body(value)` with `value` as a constant if it lies in First..Last; false otherwise.
 template <int First, int Last, class Body>
 LK_INLINE bool with_constant(Index value, const Body& body) {
+  const auto call_if_equal = [&](auto constant) LK_LAMBDA {
+    if (value != constant) return false;
+    body(constant);
+    return true;
+  };
   return [&]<int... I>(std::integer_sequence<int, I...>) LK_LAMBDA {
-    return ((value == First + I && (body(std::integral_constant<int, First + I>{}), true)) || ...);
+    return (call_if_equal(std::integral_constant<int, First + I>{}) || ...);
   }(std::make_integer_sequence<int, Last - First + 1>{});
 }
 

@@ -16,7 +16,10 @@ __global__ void __launch_bounds__(block_threads, 1) prepare_kernel(Points points
   double low = 0, high = 0;
   for (int c = 0; c < points.channels; ++c) {
     const double* const range = points.ranges + 2 * (c * points.image.count + i);
-    if (range[1] / 2 - range[0] / 2 > high / 2 - low / 2) low = range[0], high = range[1];
+    if (range[1] / 2 - range[0] / 2 > high / 2 - low / 2) {
+      low = range[0];
+      high = range[1];
+    }
   }
   const double scale = unit_scale(low, high);
   points.progress[i] = {scale, high * scale - low * scale, 0, found ? points.k : 0, !found};
@@ -73,7 +76,9 @@ void weigh_by_support(const Context& context, View shares, View support) {
 
 /// The channels of dense images as a batch of their own.
 View as_images(View dense) {
-  dense.count *= dense.channels, dense.channels = 1, dense.image_stride = dense.channel_stride;
+  dense.count *= dense.channels;
+  dense.channels = 1;
+  dense.image_stride = dense.channel_stride;
   return dense;
 }
 
@@ -124,8 +129,8 @@ void write_labels(const Context& context, const Points& points, const View& shar
     for (Index p = 0; with_inertia && p < stretches.per_image; ++p)
       inertia += inertias[i * stretches.per_image + p];
     summary[3 * i] = inertia / progress.scale / progress.scale;
-    summary[3 * i + 1] = static_cast<double>(progress.iterations),
-                    summary[3 * i + 2] = progress.converged;
+    summary[3 * i + 1] = static_cast<double>(progress.iterations);
+    summary[3 * i + 2] = progress.converged;
   });
 }
 

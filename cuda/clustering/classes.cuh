@@ -22,7 +22,8 @@ __device__ inline int sort_distinct(double* centers, int used, int k, int channe
   const auto compare = [&](int a, int b) {
     double first = 0, second = 0, earliest = 0;
     for (int c = 0; c < channels; ++c) {
-      first += centers[a * channels + c], second += centers[b * channels + c];
+      first += centers[a * channels + c];
+      second += centers[b * channels + c];
       if (earliest == 0) earliest = centers[a * channels + c] - centers[b * channels + c];
     }
     return first != second ? first - second : earliest;
@@ -34,7 +35,8 @@ __device__ inline int sort_distinct(double* centers, int used, int k, int channe
       if (compare(other, least) < 0) least = other;
     for (int c = 0; j < used && c < channels; ++c) {
       const double value = centers[least * channels + c];
-      centers[least * channels + c] = centers[j * channels + c], centers[j * channels + c] = value;
+      centers[least * channels + c] = centers[j * channels + c];
+      centers[j * channels + c] = value;
     }
     if (j >= used || (distinct > 0 && compare(j, distinct - 1) == 0)) continue;
     for (int c = 0; c < channels; ++c) centers[distinct * channels + c] = centers[j * channels + c];

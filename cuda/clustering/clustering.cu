@@ -18,7 +18,7 @@ void label_by_thresholds(const Context& context, View image, View mask, const do
     const double value = read<double>(image.image(i), at), *const centers = all_centers + i * k;
     u8 label = 1;
     for (Index j = 1; j < k; ++j)
-      label += centers[j] > centers[j - 1] && value > midpoint(centers[j - 1], centers[j]);
+      if (centers[j] > centers[j - 1] && value > midpoint(centers[j - 1], centers[j])) ++label;
     labels.image(i).at<u8>(at.z, at.y, at.x) =
         is_finite(value) && is_inside(mask.image(i), at) ? label : 0;
   });
@@ -56,7 +56,7 @@ void cluster(const Context& context, const View& image, const View& mask,
   const bool spatial = fuzziness && fuzziness->radius != Extent{};
   const Index sums = 128 * k * (image.channels + 1) * clamped<Index>(image.pixels() / 1024, 1, 256);
   const Index bytes = (image.channels == 1 ? gray_bytes(image, k) : 65536) + sums +
-                      spatial * 48 * k * image.pixels();
+                      (spatial ? 48 * k * image.pixels() : 0);
   for_each_part(context, n, bytes, [&](const Context& own, Index first, Index count) {
     const Clusters part{part_of(out.labels, first, count), rows_of(out.centers, n, first, count),
                         rows_of(out.summary, n, first, count)};

@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(block_threads, 1)
       double least = HUGE_VAL, total = 0;
       for (int j = 0; j < used; ++j) least = lesser(least, distance(i, centers[j]));
       for (int j = 0; j < used; ++j) total += closeness(distance(i, centers[j]), least, m);
-      notes[2 * i] = least, notes[2 * i + 1] = total;
+      notes[2 * i] = least;
+      notes[2 * i + 1] = total;
     }
     double longest = 0;
     for (int j = 0; j < used; ++j) {
@@ -54,8 +55,9 @@ __global__ void __launch_bounds__(block_threads, 1)
   __syncthreads();  // with no iteration, others may still be counting the centres
   if (threadIdx.x > 0) return;
   sort_distinct(centers, used, k, 1);
-  summary[3 * image] = 0, summary[3 * image + 1] = static_cast<double>(iterations),
-              summary[3 * image + 2] = converged;
+  summary[3 * image] = 0;
+  summary[3 * image + 1] = static_cast<double>(iterations);
+  summary[3 * image + 2] = converged;
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(block_threads, 1)
     for (int j = 0; j < progress.used; ++j) {
 #pragma unroll
       for (int p = 0; p < pixels_per_thread; ++p) {
-        if (m == 0 || nearest[p].where < 0) weight[p] = nearest[p].where == j;
+        if (m == 0 || nearest[p].where < 0) weight[p] = nearest[p].where == j ? 1 : 0;
         else if (shares)
           weight[p] = fuzzy_weight(read<double>(shares.image(i).channel(j), position(p)), m);
         else
@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(block_threads, 1)
       points.center(i, kept)[c] = moved;
     }
     longest = greater(longest, squared_move);
-    kept += weight > 0 || !is_lloyd;
+    if (weight > 0 || !is_lloyd) ++kept;
   }
   __syncthreads();
   const int used = refill(points, i, kept, progress.used, progress.span);
@@ -127,7 +127,8 @@ __global__ void __launch_bounds__(block_threads, 1)
 
 void restart(const Context& context, Points points) {
   for_each_index(context, points.image.count, [=] __device__(Index i) {
-    points.progress[i].iterations = 0, points.progress[i].converged = points.progress[i].used == 0;
+    points.progress[i].iterations = 0;
+    points.progress[i].converged = points.progress[i].used == 0;
   });
 }
 

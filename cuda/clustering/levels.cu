@@ -26,7 +26,11 @@ __global__ void __launch_bounds__(block_threads, 1)
     else atomicAdd(zero_bin + pending, repeats);
   };
   stretches.for_each_sample(images, mask, [&](auto value) {
-    if (static_cast<int>(value) != pending) flush(), pending = static_cast<int>(value), repeats = 0;
+    if (static_cast<int>(value) != pending) {
+      flush();
+      pending = static_cast<int>(value);
+      repeats = 0;
+    }
     ++repeats;
   });
   flush();
@@ -42,8 +46,8 @@ __global__ void __launch_bounds__(block_threads, 1)
   const Index size = block_compact(
       bins, [&](Index bin) { return counts[bin] > 0; },
       [&](Index bin, Index rank) {
-        levels.values[first + rank] = static_cast<double>(lowest + bin),
-                              levels.weights[first + rank] = counts[bin];
+        levels.values[first + rank] = static_cast<double>(lowest + bin);
+        levels.weights[first + rank] = counts[bin];
       });
   if (threadIdx.x == 0) levels.sizes[blockIdx.x] = size;
 }
@@ -53,7 +57,10 @@ __device__ __forceinline__ void order_pair(u64* keys, Index pair, Index run, Ind
   const Index first = 2 * pair - (pair & (gap - 1)),
               second = first ^ (2 * gap == run ? run - 1 : gap);
   const u64 a = keys[first], b = keys[second];
-  if (b < a) keys[first] = b, keys[second] = a;
+  if (b < a) {
+    keys[first] = b;
+    keys[second] = a;
+  }
 }
 
 /// The steps of the runs `first_run` to `last_run` whose pairs lie within one block's keys.
@@ -95,8 +102,8 @@ __global__ void __launch_bounds__(block_threads, 1)
     const auto within = [&](Index n) { return i + n <= length && keys[i + n - 1] == keys[i]; };
     for (; within(count + step); step *= 2) count += step;
     for (; step > 0; step /= 2) count += within(count + step) ? step : 0;
-    levels.values[first + rank] = value_of(keys[i]),
-                          levels.weights[first + rank] = static_cast<double>(count);
+    levels.values[first + rank] = value_of(keys[i]);
+    levels.weights[first + rank] = static_cast<double>(count);
   });
   if (threadIdx.x == 0) levels.sizes[blockIdx.x] = size;
 }

@@ -32,7 +32,7 @@ struct Solver {
           own = {weight, weight * value, weight * value * value};
         }
         const Sums before = block_scan(own, total);
-        if (away < count) moments[level + (side > 0)] = before + own;
+        if (away < count) moments[side > 0 ? level + 1 : level] = before + own;
       }
     }
     __syncthreads();
@@ -74,7 +74,10 @@ struct Solver {
         const Index end = n - back, first = back + step <= count ? own[end - step] : classes - 1;
         Located best = search(before, first + member, own[end + step], team, end);
         if (team > 1) best = warp_reduce(best, FirstLeast{});
-        if (member == 0) after[end] = best.value, own[end] = static_cast<u32>(best.where);
+        if (member == 0) {
+          after[end] = best.value;
+          own[end] = static_cast<u32>(best.where);
+        }
       }
       __syncthreads();
     }
@@ -144,7 +147,9 @@ __global__ void __launch_bounds__(block_threads, 1)
       solver.describe(classes, [&](Index c, double centre) { centers[c] = centre; });
   if (!first) return;
   for (Index c = classes; c < k; ++c) centers[c] = c > 0 ? centers[c - 1] : 0;
-  out.summary[3 * i] = inertia, out.summary[3 * i + 1] = 0, out.summary[3 * i + 2] = 1;
+  out.summary[3 * i] = inertia;
+  out.summary[3 * i + 1] = 0;
+  out.summary[3 * i + 2] = 1;
 }
 
 }  // namespace

@@ -22,11 +22,15 @@ __global__ void __launch_bounds__(block_threads, 1)
   };
 
   Index own = 0;
-  for (Index pixel = threadIdx.x; pixel < pixels; pixel += block_threads) own += takes_part(pixel);
+  for (Index pixel = threadIdx.x; pixel < pixels; pixel += block_threads)
+    if (takes_part(pixel)) ++own;
   const Index usable = block_reduce(own), n = lesser(usable, Index{seeding_samples});
   if (usable == 0) return;
   block_compact(pixels, takes_part, [&](Index pixel, Index rank) {
-    if (usable == n) return (void)(sample[rank] = static_cast<u32>(pixel));
+    if (usable == n) {
+      sample[rank] = static_cast<u32>(pixel);
+      return;
+    }
     Index at = 0;
     for (Index step = n / 2; step > 0; step /= 2)
       at += sample_position(sample_order[at + step - 1], usable) < rank ? step : 0;

@@ -28,8 +28,9 @@ __global__ void __launch_bounds__(block_threads, 1)
   int pending = 0;
   u32 repeats = 0;
   const auto flush = [&] {
-    if (repeats > 0)
-      in_shared ? (void)atomicAdd(near + pending, repeats) : publish(pending, repeats);
+    if (repeats == 0) return;
+    if (in_shared) atomicAdd(near + pending, repeats);
+    else publish(pending, repeats);
   };
   for (Index pixel = stretches.begin() + threadIdx.x, end = stretches.end(); pixel < end;
        pixel += block_threads) {
@@ -38,7 +39,11 @@ __global__ void __launch_bounds__(block_threads, 1)
     if (!resolve(other, shape, Border::constant)) continue;
     const int a = levels[pixel], b = levels[pixel + apart];
     if (a == no_level || b == no_level) continue;
-    if (a * size + b != pending) flush(), pending = a * size + b, repeats = 0;
+    if (a * size + b != pending) {
+      flush();
+      pending = a * size + b;
+      repeats = 0;
+    }
     ++repeats;
   }
   flush();

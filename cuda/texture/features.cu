@@ -33,9 +33,10 @@ __global__ void __launch_bounds__(block_threads, 1)
     const i64 count = counts[cell];
     if (count == 0) continue;
     const int a = cell / size, b = cell % size;
-    atomicAdd(atomic_word(by_a + a), count), atomicAdd(atomic_word(by_b + b), count);
-    atomicAdd(atomic_word(by_d + std::abs(a - b)), count),
-        atomicAdd(atomic_word(by_s + a + b), count);
+    atomicAdd(atomic_word(by_a + a), count);
+    atomicAdd(atomic_word(by_b + b), count);
+    atomicAdd(atomic_word(by_d + std::abs(a - b)), count);
+    atomicAdd(atomic_word(by_s + a + b), count);
     const double value = static_cast<double>(count);
     own = own + Sums{value, count_log(count), value * value};
     largest = greater(largest, value);
@@ -81,7 +82,10 @@ void average_defined(const Context& context, const double* values, Index images,
     double sum = 0, count = 0;
     for (Index m = 0; m < matrices; ++m) {
       const double value = values[(slot / features * matrices + m) * features + slot % features];
-      if (value == value) sum += value, ++count;
+      if (value == value) {
+        sum += value;
+        ++count;
+      }
     }
     out[slot] = count > 0 ? sum / count : NAN;
   });

@@ -41,7 +41,10 @@ struct List {
       }
     }
     for (int begin = 0, i = 1; i <= size; ++i)
-      if (i == size || (*this)[i] != (*this)[begin]) body((*this)[begin], i - begin), begin = i;
+      if (i == size || (*this)[i] != (*this)[begin]) {
+        body((*this)[begin], i - begin);
+        begin = i;
+      }
   }
 
   u16* first;
@@ -104,9 +107,13 @@ __device__ bool describe_window(const MapPlan& plan, const u16* corner, int firs
       const bool diagonal = cell >> 8 == (cell & 255);
       const double p = (plan.symmetric && diagonal ? 2 * count : count) / total,
                    copies = plan.symmetric && !diagonal ? 2 : 1;
-      energy += copies * p * p, entropy -= copies * p * log2(p), maximum = greater(maximum, p);
+      energy += copies * p * p;
+      entropy -= copies * p * log2(p);
+      maximum = greater(maximum, p);
     });
-    put(S::energy, energy), put(S::entropy, entropy), put(S::maximum, maximum);
+    put(S::energy, energy);
+    put(S::entropy, entropy);
+    put(S::maximum, maximum);
   }
   for (int s = static_cast<int>(S::entropy_s); s < statistic_count; ++s) {
     const S kind = static_cast<S>(s);

@@ -47,8 +47,10 @@ std::optional<Footprint> footprint_of(Axes<double> sigma, Extent radius) {
       footprint.fillers.push_back(0);
     }
     Index& free_slots = footprint.fillers.back();
-    if (free_slots == 0)
-      footprint.quads.push_back({std::ssize(footprint.fillers) - 1, {}}), free_slots = 4;
+    if (free_slots == 0) {
+      footprint.quads.push_back({std::ssize(footprint.fillers) - 1, {}});
+      free_slots = 4;
+    }
     footprint.quads.back().taps[--free_slots] = taps[i].second;
   }
   return footprint;

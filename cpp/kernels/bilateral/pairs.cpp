@@ -178,15 +178,19 @@ class TileFilter {
          here += group * step, other += group * step) {
       Vec<T> centre[group][most_channels], own_sum[group][most_channels], own_weight[group];
       unrolled<group>([&](auto g) LK_LAMBDA {
-        for (Index c = 0; c < count; ++c)
-          centre[g][c] = load(here + g * step + c * pitch), own_sum[g][c] = T(0);
+        for (Index c = 0; c < count; ++c) {
+          centre[g][c] = load(here + g * step + c * pitch);
+          own_sum[g][c] = T(0);
+        }
         own_weight[g] = T(0);
       });
       unrolled<Count + group - 1>([&](auto n) LK_LAMBDA {
         T* const neighbour = other + n * step;
         Vec<T> value[most_channels], sum[most_channels], total = load(neighbour + weights);
-        for (Index c = 0; c < count; ++c)
-          value[c] = load(neighbour + c * pitch), sum[c] = load(neighbour + sums + c * pitch);
+        for (Index c = 0; c < count; ++c) {
+          value[c] = load(neighbour + c * pitch);
+          sum[c] = load(neighbour + sums + c * pitch);
+        }
         unrolled<group>([&](auto g) LK_LAMBDA {
           if constexpr (n - g >= 0 && n - g < Count) {
             Vec<T> difference[most_channels], exponent(exponents[n - g]);
@@ -195,7 +199,8 @@ class TileFilter {
               exponent = xsimd::fnma(difference[c], difference[c], exponent);
             }
             const Vec<T> weight = Exp2<Pixel>::of(exponent);
-            total += weight, own_weight[g] += weight;
+            total += weight;
+            own_weight[g] += weight;
             for (Index c = 0; c < count; ++c) {
               own_sum[g][c] = xsimd::fma(weight, difference[c], own_sum[g][c]);
               sum[c] = xsimd::fnma(weight, difference[c], sum[c]);

@@ -20,7 +20,10 @@ constexpr double widest_bin = 0.25;
 class Tally {
  public:
   void add(double value) {
-    if (!entries.empty() && entries.back().first == value) return (void)++entries.back().second;
+    if (!entries.empty() && entries.back().first == value) {
+      ++entries.back().second;
+      return;
+    }
     entries.emplace_back(value + 0.0, 1);  // turns -0 into 0
     if (entries.size() >= limit_) {
       compact();
@@ -74,7 +77,10 @@ class FloatHistogram {
     wanted_.resize(bins_.size());
     opened_.resize(bins_.size());
     count();
-    if (scale_ == 0) wanted_[0] = true, open_wanted();
+    if (scale_ == 0) {
+      wanted_[0] = true;
+      open_wanted();
+    }
   }
 
   /// The closed bins as one level each, and the values of the opened ones.

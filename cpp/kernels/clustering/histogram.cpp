@@ -33,7 +33,8 @@ Range typed_range(const View& image, const View& mask) {
   Range range;
   for (const Extremes& part : parts) {
     T lows[lanes<T>], highs[lanes<T>];  // xsimd 14.1's reductions miss some AVX-512 byte lanes
-    store(lows, part.low), store(highs, part.high);
+    store(lows, part.low);
+    store(highs, part.high);
     range.low = lesser<double>(range.low, std::ranges::min(lows));
     range.high = greater<double>(range.high, std::ranges::max(highs));
   }
@@ -108,7 +109,7 @@ Levels levels_from(const Rows<u32>& tables, int workers, double low, Index bins,
     for (int table = 0; table < Tables; ++table) count += counts[bin * Tables + table];
     levels.values[size] = low + static_cast<double>(bin);
     levels.weights[size] = count;
-    size += count > 0;
+    size += count > 0 ? 1 : 0;
   }
   levels.values.resize(size);
   levels.weights.resize(size);
@@ -149,7 +150,8 @@ std::optional<Levels> count_whole_floats(const View& image, const View& mask, T 
     int faults = 0;
     for (Index x = 0; x < n; ++x) {
       const i32 step = static_cast<i32>(values[x] - low);
-      steps[x] = static_cast<u16>(step), faults |= static_cast<T>(step) + low != values[x];
+      steps[x] = static_cast<u16>(step);
+      faults |= static_cast<T>(step) + low != values[x];
     }
     if (faults) whole = false;
     else count_values<Tables>(steps, n, tables[worker]);

@@ -69,7 +69,11 @@ Centers seed_centers(const Points<T>& points, const Frame& frame, Index k,
       if (j > 0)
         for (Index i = 0; i < n; ++i) trial[i] = lesser(trial[i], nearest[i]);
       const double potential = std::reduce(trial.begin(), trial.end());
-      if (potential < least * (1 - 1e-9)) least = potential, chosen = candidate, best.swap(trial);
+      if (potential < least * (1 - 1e-9)) {
+        least = potential;
+        chosen = candidate;
+        best.swap(trial);
+      }
     }
     nearest.swap(best);
     for (Index c = 0; c < channels; ++c)

@@ -22,7 +22,7 @@ class Moments {
         check_interrupt_at(level);
         const double value = levels.values[level] * scale - origin;
         const double count = levels.weights[level] * static_cast<double>(step);
-        const Index at = level + (step > 0);
+        const Index at = step > 0 ? level + 1 : level;
         sums_[0][at] = weight += count;
         sums_[1][at] = sum += count * value;
         sums_[2][at] = squares += count * value * value;
@@ -104,8 +104,10 @@ Partition describe(const Levels& levels, std::vector<Index> ends) {
     // Offsets from a member keep the centre of a class with one level exact.
     const double member = values[(begin + end) / 2];
     double weight = 0, offset = 0, squares = 0;
-    for (Index i = begin; i < end; ++i)
-      weight += weights[i], offset += weights[i] * (values[i] - member);
+    for (Index i = begin; i < end; ++i) {
+      weight += weights[i];
+      offset += weights[i] * (values[i] - member);
+    }
     const double center = member + offset / weight;
     for (Index i = begin; i < end; ++i)
       squares += weights[i] * (values[i] - center) * (values[i] - center);
@@ -126,8 +128,10 @@ std::vector<Partition> best_partitions(const Levels& levels, Index least_k, Inde
   const Moments moments(levels);
   const Rows<double> costs(2, n + 1);
   const Rows<u32> starts(most_classes + 1, n + 1);
-  for (Index end = 1; end <= n; ++end)
-    costs[1][end] = moments.cost(0, end), check_interrupt_at(end);
+  for (Index end = 1; end <= n; ++end) {
+    costs[1][end] = moments.cost(0, end);
+    check_interrupt_at(end);
+  }
   for (Index classes = 2; classes <= most_classes; ++classes) {
     const double* const before = costs[(classes - 1) % 2];
     starts[classes][n] = static_cast<u32>(moments.best_begin(before, classes - 1, n - 1, n).second);

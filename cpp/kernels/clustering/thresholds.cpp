@@ -14,7 +14,7 @@ void label_run(const T* __restrict values, const u8* __restrict inside, Index n,
     std::copy_n(thresholds.data(), size(), limits);
     for (Index x = 0; x < n; ++x) {
       u8 label = first_label;
-      for (int i = 0; i < size; ++i) label += values[x] > limits[i];
+      for (int i = 0; i < size; ++i) label += values[x] > limits[i] ? 1 : 0;
       labels[x] = is_finite(values[x]) ? label : 0;
     }
   };
@@ -23,7 +23,7 @@ void label_run(const T* __restrict values, const u8* __restrict inside, Index n,
     for (Index x = 0; x < n; ++x) labels[x] = is_finite(values[x]) ? first_label : 0;
   for (Index i = done; i < count; ++i) {
     const T limit = thresholds[i];
-    for (Index x = 0; x < n; ++x) labels[x] += (values[x] > limit) & is_finite(values[x]);
+    for (Index x = 0; x < n; ++x) labels[x] += (values[x] > limit) & is_finite(values[x]) ? 1 : 0;
   }
   if (inside)
     for (Index x = 0; x < n; ++x) labels[x] = inside[x] ? labels[x] : 0;

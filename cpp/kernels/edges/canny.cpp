@@ -42,7 +42,7 @@ LK_INLINE Flags<T> is_peak(Vec<T> own, Axes<Vec<T>> d, const Axes<T>& heading, c
 template <class T, int Dims, int Directions>
 void find_peaks(const View& image, const Tile& tile, const GaussianWeights<T>& smoothing,
                 const GradientWeights<T> weights, T low, T high, BitImage& weak, BitImage& strong) {
-  constexpr Index depth = Dims == 3, rim = 2;
+  constexpr Index depth = Dims == 3 ? 1 : 0, rim = 2;
   const Tile wide{tile.image,
                   {tile.begin.z - rim * depth, tile.begin.y - rim, tile.begin.x - rim},
                   {tile.end.z + rim * depth, tile.end.y + rim, tile.end.x + rim}};
@@ -90,7 +90,7 @@ void canny(const View& image, Axes<double> sigma, Extent radius, const GradientO
            Table<const double> thresholds, const View& out) {
   visit_operator(image, op, [&]<class T, int Dims, int Directions>() {
     const GaussianWeights<T> gaussian(sigma, radius);
-    const TileHints hints{.halo = {radius.z + 2 * (Dims == 3), radius.y + 2, radius.x + 2},
+    const TileHints hints{.halo = {radius.z + (Dims == 3 ? 2 : 0), radius.y + 2, radius.x + 2},
                           .cycles = gaussian.cycles() + 0.2 * sizeof(T) * Dims,
                           .max_width = 2048 / sizeof(T),
                           .plane_bytes = sizeof(T)};

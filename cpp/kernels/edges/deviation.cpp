@@ -24,10 +24,13 @@ Spread spread_of(const View& image, const Tile& tile) {
       const Vec<T> offsets = xsimd::select(finite, values - *shift, Vec<T>(0));
       const Vec<T> ones = xsimd::select(finite, Vec<T>(1), Vec<T>(0));
       if constexpr (std::is_same_v<T, double>) {
-        count += ones, sum += offsets, squares = xsimd::fma(offsets, offsets, squares);
+        count += ones;
+        sum += offsets;
+        squares = xsimd::fma(offsets, offsets, squares);
       } else {
         const auto wide = xsimd::widen(offsets), counts = xsimd::widen(ones);
-        count += counts[0] + counts[1], sum += wide[0] + wide[1];
+        count += counts[0] + counts[1];
+        sum += wide[0] + wide[1];
         squares += xsimd::fma(wide[0], wide[0], wide[1] * wide[1]);
       }
     }

@@ -8,7 +8,7 @@ void gradient(const View& image, const GradientOperator& op, const View& magnitu
               const ChannelView& components) {
   visit_operator(image, op, [&]<class T, int Dims, int Directions>() {
     const GradientWeights<T> weights(op, Dims);
-    const Extent halo{Dims == 3, 1, 1};
+    const Extent halo{Dims == 3 ? 1 : 0, 1, 1};
     for_each_tile(
         image, {.halo = halo, .cycles = 0.15 * sizeof(T) * Dims, .max_width = 1024},
         [&](const Tile& tile) {
@@ -31,7 +31,9 @@ void gradient(const View& image, const GradientOperator& op, const View& magnitu
               store(dy + x, d.y * weights.slope.y);
               store(dx + x, d.x * weights.slope.x);
             });
-            lengths.close(z, y), along_y.close(z, y), along_x.close(z, y);
+            lengths.close(z, y);
+            along_y.close(z, y);
+            along_x.close(z, y);
             if constexpr (Dims == 3) along_z.close(z, y);
           });
         });

@@ -21,7 +21,8 @@ void select_by_bisection(const std::vector<const K*>& rows, Index radius, K* win
       for (Index dx = -radius; dx <= radius; ++dx, next += lanes<K>) {
         const V value = load(row + x + dx);
         store(next, value);
-        low = xsimd::min(low, value), high = xsimd::max(high, value);
+        low = xsimd::min(low, value);
+        high = xsimd::max(high, value);
       }
     }
     while (xsimd::any(low != high)) {

@@ -45,7 +45,10 @@ class Columns {
         const auto change =
             xsimd::bitwise_cast<i16>(load(entering + p * step) - load(leaving + p * step));
         if constexpr (sizeof(Count) == 2) sums[p] += change;
-        else sums[2 * p] += change >> 8, sums[2 * p + 1] += change << 8 >> 8;
+        else {
+          sums[2 * p] += change >> 8;
+          sums[2 * p + 1] += change << 8 >> 8;
+        }
       });
     };
     for (Index x = 1; x < size; ++x) move(counts_[x], counts_[0]);

@@ -54,7 +54,8 @@ V search_outwards(Index first, Index last, Index centre, double unit, Flags<doub
   for (Index size = last - first; size > 0;) {
     const Index half = size / 2;
     const bool below = position(after + half) < centre;
-    after += below ? half + 1 : 0, size = below ? size - half - 1 : half;
+    after += below ? half + 1 : 0;
+    size = below ? size - half - 1 : half;
   }
   V best(infinity);
   const auto improves = [&](Index i) LK_LAMBDA {

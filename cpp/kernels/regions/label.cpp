@@ -49,7 +49,7 @@ class Labeller {
     for (i32 run = 1; run <= runs_; ++run) {
       check_interrupt_at(run);
       const i32 parent = parents_[run];
-      count += parent == run;
+      count += parent == run ? 1 : 0;
       parents_[run] = parent == run ? count : parents_[parent];
     }
     return count;
@@ -132,7 +132,8 @@ class Labeller {
   }
 
   void unite(i32 a, i32 b) {
-    a = root(a), b = root(b);
+    a = root(a);
+    b = root(b);
     parents_[greater(a, b)] = lesser(a, b);
   }
 

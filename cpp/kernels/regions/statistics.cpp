@@ -18,7 +18,8 @@ struct Region {
     const Index first[] = {z, y, x}, last[] = {z, y, x + length - 1};
     pixels += length;
     for (int a = 0; a < 3; ++a) {
-      start[a] = lesser(start[a], first[a]), stop[a] = greater(stop[a], last[a] + 1);
+      start[a] = lesser(start[a], first[a]);
+      stop[a] = greater(stop[a], last[a] + 1);
       twice_sum[a] += (first[a] + last[a]) * length;
     }
   }
@@ -26,7 +27,10 @@ struct Region {
   void add_values(const double* values, Index length) {
     Index x = 0;
     for (; count == 0 && x < length; ++x)
-      if (is_finite(values[x])) count = 1, shift = least = greatest = values[x];
+      if (is_finite(values[x])) {
+        count = 1;
+        shift = least = greatest = values[x];
+      }
     using V = Vec<double>;
     if (length - x >= 2 * lanes<double>) {
       V ones(0), sums(0), squared(0), low(least), high(greatest);
@@ -34,17 +38,26 @@ struct Region {
         const V raw = load(values + x);
         const auto finite = raw - raw == 0.0;
         const V value = xsimd::select(finite, raw, V(shift)), offset = value - shift;
-        ones += xsimd::select(finite, V(1), V(0)), sums += offset, squared += offset * offset;
-        low = xsimd::min(low, value), high = xsimd::max(high, value);
+        ones += xsimd::select(finite, V(1), V(0));
+        sums += offset;
+        squared += offset * offset;
+        low = xsimd::min(low, value);
+        high = xsimd::max(high, value);
       }
-      count += lane_sum(ones), sum += lane_sum(sums), squares += lane_sum(squared);
-      least = xsimd::reduce_min(low), greatest = xsimd::reduce_max(high);
+      count += lane_sum(ones);
+      sum += lane_sum(sums);
+      squares += lane_sum(squared);
+      least = xsimd::reduce_min(low);
+      greatest = xsimd::reduce_max(high);
     }
     for (; x < length; ++x) {
       if (!is_finite(values[x])) continue;
       const double offset = values[x] - shift;
-      count += 1, sum += offset, squares += offset * offset;
-      least = lesser(least, values[x]), greatest = greater(greatest, values[x]);
+      count += 1;
+      sum += offset;
+      squares += offset * offset;
+      least = lesser(least, values[x]);
+      greatest = greater(greatest, values[x]);
     }
   }
 };
@@ -83,11 +96,11 @@ void report(const Region* parts, Index count, Index stride, double* out) {
   for (const Region* part = parts; part < parts + count * stride; part += stride) {
     whole.pixels += part->pixels;
     for (int a = 0; a < 3; ++a) {
-      whole.start[a] = lesser(whole.start[a], part->start[a]),
+      whole.start[a] = lesser(whole.start[a], part->start[a]);
       whole.stop[a] = greater(whole.stop[a], part->stop[a]);
       whole.twice_sum[a] += part->twice_sum[a];
     }
-    whole.least = lesser(whole.least, part->least),
+    whole.least = lesser(whole.least, part->least);
     whole.greatest = greater(whole.greatest, part->greatest);
     spread.absorb(Spread::from_sums(part->count, part->shift, part->sum, part->squares));
   }
@@ -99,8 +112,10 @@ void report(const Region* parts, Index count, Index stride, double* out) {
     out[Column::centroid + a] = static_cast<double>(whole.twice_sum[a]) / (2 * out[Column::pixels]);
   }
   if (spread.count == 0) return;
-  out[Column::mean] = spread.mean, out[Column::deviation] = spread.deviation();
-  out[Column::least] = whole.least, out[Column::greatest] = whole.greatest;
+  out[Column::mean] = spread.mean;
+  out[Column::deviation] = spread.deviation();
+  out[Column::least] = whole.least;
+  out[Column::greatest] = whole.greatest;
 }
 
 }  // namespace

@@ -39,8 +39,10 @@ void count_cells(const Rows<Cell>& rows, Index n, u32* first_table, Index table_
   constexpr Index block = 16;
   const Cell* cells[Tables];
   u32* tables[Tables];
-  unrolled<Tables>(
-      [&](auto o) LK_LAMBDA { cells[o] = rows[o], tables[o] = first_table + o * table_pitch; });
+  unrolled<Tables>([&](auto o) LK_LAMBDA {
+    cells[o] = rows[o];
+    tables[o] = first_table + o * table_pitch;
+  });
   const auto add = [&](Index x, u32 times) LK_LAMBDA {
     unrolled<Tables>([&](auto o) LK_LAMBDA { tables[o][cells[o][x]] += times; });
   };
@@ -87,8 +89,8 @@ void fold_triples(const u32* cube, Index levels, bool symmetric, u32* first, u32
       Vec<u32> total(0);
       unrolled<parts>([&](auto p) LK_LAMBDA {
         const Vec<u32> counts = load(cube + (a * side + b) * side + p * lanes<u32>);
-        columns[p] += counts,
-            total += xsimd::select(in_row(p * lanes<u32>, side), counts, Vec<u32>(0));
+        columns[p] += counts;
+        total += xsimd::select(in_row(p * lanes<u32>, side), counts, Vec<u32>(0));
       });
       if (b < levels) add(first, a, b, xsimd::reduce_add(total));
     }
@@ -155,7 +157,8 @@ PairCounts::PairCounts(const View& image, const View& mask, const Pairing& pairi
     else count_tile<i32>(reader, tile, halo, counts, worker * tables, tables, find_pairs);
   });
   for (Index t = tables; t < workers * tables; ++t) {
-    u32* const __restrict total = counts[t % tables], * const __restrict part = counts[t];
+    u32* const __restrict total = counts[t % tables];
+    const u32* const __restrict part = counts[t];
     for (Index i = 0; i < size; ++i) total[i] += part[i];
   }
 

@@ -32,18 +32,23 @@ class Summary {
     double squares = 0, count_logs = 0;
     i64 largest = 0;
     cells([&, symmetric = symmetric_](Index a, Index b, i64 count) LK_LAMBDA {
-      by_a[a] += count, by_b[b] += count, by_s[a + b] += count, by_d[std::abs(a - b)] += count;
+      by_a[a] += count;
+      by_b[b] += count;
+      by_s[a + b] += count;
+      by_d[std::abs(a - b)] += count;
       // A symmetric matrix has this count in two cells, or twice over in one on the diagonal.
       const i64 cell = symmetric && a == b ? 2 * count : count;
       const double copies = symmetric && a != b ? 2 : 1, value = static_cast<double>(cell);
-      squares += copies * value * value, count_logs += copies * logs_(cell);
+      squares += copies * value * value;
+      count_logs += copies * logs_(cell);
       largest = greater(largest, cell);
     });
     pairs_ = std::reduce(by_d, by_d + levels_);
     if (symmetric_)
       for (Index a = 0; a < levels_; ++a) by_a[a] += by_b[a];
     const double total = static_cast<double>(entries());
-    energy_ = squares / (total * total), maximum_ = static_cast<double>(largest) / total;
+    energy_ = squares / (total * total);
+    maximum_ = static_cast<double>(largest) / total;
     entropy_ = (logs_(entries()) - count_logs) / total;
   }
 

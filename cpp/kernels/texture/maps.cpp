@@ -103,22 +103,22 @@ class TileMaps {
   }
 
   void add_features(Index z, Index y, Index begin, Index end) const {
-    const double* const __restrict pairs = pair_counts_.data(), * const __restrict statistics =
-                                                                    statistics_[0];
+    const double* const __restrict pairs = pair_counts_.data();
+    const double* const __restrict statistics = statistics_[0];
     const Index pitch = statistics_.pitch();
     float* const __restrict matrices = matrices_[y];
     for (Index x = begin; x < end; ++x) matrices[x] += pairs[x] > 0 ? 1.0f : 0.0f;
     for (Index f = 0; f < out_.channels; ++f) {
       float* const __restrict row = result(f, z, y);
       with_constant<0, 2 * feature_count - 1>(
-          2 * static_cast<int>(plan_.request.features[f]) + plan_.pairing.symmetric,
+          2 * static_cast<int>(plan_.request.features[f]) + (plan_.pairing.symmetric ? 1 : 0),
           [&](auto variant) {
             for (Index x = begin; x < end; ++x) {
               const auto get = [&](Statistic s) LK_LAMBDA {
                 return statistics[static_cast<int>(s) * pitch + x];
               };
               const float value =
-                  static_cast<float>(feature_value(Feature(variant / 2), variant % 2, 0, get));
+                  static_cast<float>(feature_value(Feature(variant / 2), variant % 2 == 1, 0, get));
               row[x] += pairs[x] > 0 ? value : 0.0f;
             }
           });

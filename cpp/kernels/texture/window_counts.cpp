@@ -99,17 +99,20 @@ void WindowCounts::slide(Index begin, Index end, const double* pair_counts,
                 weight = zone == CountSteps::twice_in_one_cell ? 2 : 1;
     if (zone == CountSteps::ignored) return;
     const Index below = weight * (counter - steps_.start(CountSteps::Zone(zone)));
-    cells_with_count_[below] -= change, cells_with_count_[below + weight] += change;
+    cells_with_count_[below] -= change;
+    cells_with_count_[below + weight] += change;
     largest = greater(largest, below + weight);
   };
   const auto add = [&](u32 value) LK_LAMBDA {
     const u32 before = counters[value]++;
-    squares += steps[before].squares, logs += steps[before].logs;
+    squares += steps[before].squares;
+    logs += steps[before].logs;
     if constexpr (WithMaximum) tally(before, 1);
   };
   const auto remove = [&](u32 value) LK_LAMBDA {
     const u32 after = --counters[value];
-    squares -= steps[after].squares, logs -= steps[after].logs;
+    squares -= steps[after].squares;
+    logs -= steps[after].logs;
     if constexpr (WithMaximum) tally(after, -1);
   };
   const auto whole_window = [&](Index x, const auto& apply) LK_LAMBDA {
@@ -125,7 +128,10 @@ void WindowCounts::slide(Index begin, Index end, const double* pair_counts,
   whole_window(begin, add);
   for (Index x = begin; x < end; ++x) {
     if (x > begin && changed[x])
-      for (const auto& [leaving, entering] : edges_) remove(leaving[x]), add(entering[x]);
+      for (const auto& [leaving, entering] : edges_) {
+        remove(leaving[x]);
+        add(entering[x]);
+      }
     entropy[x] =
         static_cast<double>(steps_.count_log(copies * static_cast<Index>(pair_counts[x])) - logs);
     if (of_cells) energy[x] = static_cast<double>(squares);

@@ -56,7 +56,8 @@ void check_filters() {
         const Index dy = i / 5 - 2, dx = i % 5 - 2;
         const double value = image.at(y + dy, x + dx),
                      weight = weigh(value - image.at(y, x), double(dy * dy + dx * dx));
-        sum += weight * value, total += weight;
+        sum += weight * value;
+        total += weight;
       }
       return sum / total;
     };
@@ -128,7 +129,8 @@ void check_analysis() {
   const lk::View approximation =
       lk::view_of(coefficients.data(), (height + 1) / 2, (width + 1) / 2);
   lk::ChannelView details{lk::view_of(&coefficients[half], (height + 1) / 2, (width + 1) / 2)};
-  details.channels = 3, details.channel_stride = half * sizeof(Real);
+  details.channels = 3;
+  details.channel_stride = half * sizeof(Real);
   Picture<Real> restored;
   lk::haar_split(noisy.view(), approximation, details);
   lk::haar_merge(approximation, details, restored.view());
