@@ -140,7 +140,8 @@ Index keep_flagged(const T* values, const u8* flags, Index n, T* kept) {
   return count;
 }
 
-/// A mask in the memory order of its image. It is copied if it lay across that order.
+/// One image's mask in the memory order of that image. It is copied if it lay across that order,
+/// so make it once for all passes.
 class OrderedMask {
  public:
   OrderedMask(const View& mask, const View& image) : view(mask) {
@@ -156,12 +157,12 @@ class OrderedMask {
   StagedImage copy_;
 };
 
-/// The finite values of one image that lie inside its mask.
+/// The finite values of one image that lie inside its mask, which must outlive them.
 template <class T>
 class Samples {
  public:
-  Samples(const View& image, const View& mask, double cycles_per_pixel)
-      : mask_(mask, image), scan_({image, mask_.view}, cycles_per_pixel) {}
+  Samples(const View& image, const OrderedMask& mask, double cycles_per_pixel)
+      : scan_({image, mask.view}, cycles_per_pixel) {}
 
   int workers() const { return scan_.workers(); }
 
@@ -187,7 +188,6 @@ class Samples {
   }
 
  private:
-  OrderedMask mask_;
   Scan<2> scan_;
 };
 

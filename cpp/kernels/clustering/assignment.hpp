@@ -12,9 +12,9 @@ struct Scene {
   Index index;
 };
 
-/// Labels grey levels by comparing them with the midpoints between sorted centres.
-void label_by_thresholds(const Scene& scene, const std::vector<double>& centers,
-                         const View& labels);
+/// Labels the grey levels of one image by comparing them with the midpoints between sorted centres.
+void label_by_thresholds(const View& image, const OrderedMask& mask,
+                         const std::vector<double>& centers, const View& labels);
 
 /// Labels each pixel with its nearest centre, and returns the sum of squared distances.
 double label_by_distance(const Scene& scene, const Frame& frame, const Centers& centers,

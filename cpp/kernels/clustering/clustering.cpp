@@ -43,8 +43,9 @@ Outcome settle_on_levels(const GraySolution& solution, const Centers& given,
 /// Grey levels: everything but spatial FCM runs on the histogram.
 Outcome cluster_levels(const Scene& scene, Index k, const Iteration& iteration,
                        const Fuzziness* fuzziness, const Clusters& out) {
-  const GraySolution solution =
-      solve_gray(scene.image.image(scene.index), scene.mask.image(scene.index), k, k);
+  const View image = scene.image.image(scene.index);
+  const OrderedMask mask(scene.mask.image(scene.index), image);
+  const GraySolution solution = solve_gray(image, mask, k, k);
   Outcome outcome =
       settle_on_levels(solution, centers_of(out.centers.data, scene, k), iteration, fuzziness);
   if (fuzziness && fuzziness->radius != Extent{} && solution.levels.size() > 0) {
@@ -53,7 +54,7 @@ Outcome cluster_levels(const Scene& scene, Index k, const Iteration& iteration,
     outcome.centers.sort_distinct();
     label_by_membership(scene, frame, outcome.centers, *fuzziness, out.labels);
   } else {
-    label_by_thresholds(scene, outcome.centers.values, out.labels);
+    label_by_thresholds(image, mask, outcome.centers.values, out.labels.image(scene.index));
   }
   return outcome;
 }
@@ -109,7 +110,8 @@ void cluster(const ChannelView& image, const View& mask, const Iteration& iterat
 
 void otsu(const View& image, const View& mask, Table<double> out) {
   for_each_image(image, cycles_per_pixel, [&](Index i) {
-    const auto [levels, partitions] = solve_gray(image.image(i), mask.image(i), 2, 2);
+    const OrderedMask inside(mask.image(i), image);
+    const auto [levels, partitions] = solve_gray(image.image(i), inside, 2, 2);
     out[i] = levels.size() > 0 ? levels.values[partitions[0].ends[0] - 1] : 0;
   });
 }
@@ -117,7 +119,8 @@ void otsu(const View& image, const View& mask, Table<double> out) {
 void wcss_curve(const View& image, const View& mask, Table<double> out) {
   const Index max_k = out.size / image.count;
   for_each_image(image, cycles_per_pixel, [&](Index i) {
-    const GraySolution solution = solve_gray(image.image(i), mask.image(i), 1, max_k);
+    const OrderedMask inside(mask.image(i), image);
+    const GraySolution solution = solve_gray(image.image(i), inside, 1, max_k);
     for (Index k = 0; k < max_k; ++k) out[i * max_k + k] = solution.partitions[k].inertia;
   });
 }

@@ -10,7 +10,7 @@ namespace lk::LK_ISA {
 namespace {
 
 template <class T>
-Range typed_range(const View& image, const View& mask) {
+Range typed_range(const View& image, const OrderedMask& mask) {
   struct Extremes {
     Vec<T> low{std::numeric_limits<T>::max()}, high{std::numeric_limits<T>::lowest()};
   };
@@ -94,57 +94,69 @@ void count_by_bit_planes(const u8* values, u64* sums) {
 }
 #endif
 
-/// Adds up the tables of all workers, and keeps the values that occur.
-template <int Tables>
-Levels levels_from(const Rows<u32>& tables, int workers, double low, Index bins, Index pixels) {
-  u32* const counts = tables[0];
-  for (int worker = 1; worker < workers; ++worker)
-    for (Index i = 0; i < bins * Tables; ++i) counts[i] += tables[worker][i];
+/// Counts of `bins` consecutive whole numbers, with `Tables` tables for each worker.
+template <int Tables, class T>
+struct Counter {
+  Counter(const View& image, const OrderedMask& mask, Index bin_count)
+      : bins(bin_count),
+        pixels(image.pixels()),
+        samples(image, mask, pixels > 16 * bins ? 1 : 0),
+        tables(samples.workers(), bins * Tables) {}
 
-  const Index room = lesser(bins, pixels) + 1;
-  Levels levels{std::vector<double>(room), std::vector<double>(room)};
-  Index size = 0;
-  for (Index bin = 0; bin < bins; ++bin) {
-    u32 count = 0;
-    for (int table = 0; table < Tables; ++table) count += counts[bin * Tables + table];
-    levels.values[size] = low + static_cast<double>(bin);
-    levels.weights[size] = count;
-    size += count > 0 ? 1 : 0;
+  /// Adds up the tables of all workers, and keeps the values that occur. The first bin is `low`.
+  Levels levels(double low) const {
+    u32* const counts = tables[0];
+    for (int worker = 1; worker < samples.workers(); ++worker)
+      for (Index i = 0; i < bins * Tables; ++i) counts[i] += tables[worker][i];
+
+    const Index room = lesser(bins, pixels) + 1;
+    Levels found{std::vector<double>(room), std::vector<double>(room)};
+    Index size = 0;
+    for (Index bin = 0; bin < bins; ++bin) {
+      u32 count = 0;
+      for (int table = 0; table < Tables; ++table) count += counts[bin * Tables + table];
+      found.values[size] = low + static_cast<double>(bin);
+      found.weights[size] = count;
+      size += count > 0 ? 1 : 0;
+    }
+    found.values.resize(size);
+    found.weights.resize(size);
+    return found;
   }
-  levels.values.resize(size);
-  levels.weights.resize(size);
-  return levels;
-}
+
+  const Index bins, pixels;
+  const Samples<T> samples;
+  const Rows<u32> tables;
+};
 
 template <int Tables, class T>
-Levels count_levels(const View& image, const View& mask, Index low, Index bins) {
-  const Samples<T> samples(image, mask, image.pixels() > 16 * bins ? 1 : 0);
-  const Rows<u32> tables(samples.workers(), bins * Tables);
+Levels count_levels(const View& image, const OrderedMask& mask, Index low, Index bins) {
+  const Counter<Tables, T> counter(image, mask, bins);
   const bool by_planes = LK_HAS_BYTE_TABLES && sizeof(T) == 1 && image.pixels() >= 8 * max_run;
-  const Rows<u64> plane_sums(by_planes * samples.workers(), bins * lanes<u64>);
-  samples.for_each([&](const T* values, Index n, int worker) {
+  const int plane_workers = by_planes ? counter.samples.workers() : 0;
+  const Rows<u64> plane_sums(plane_workers, bins * lanes<u64>);
+  counter.samples.for_each([&](const T* values, Index n, int worker) {
 #if LK_HAS_BYTE_TABLES
     if constexpr (sizeof(T) == 1)
       if (by_planes && n == max_run) return count_by_bit_planes(values, plane_sums[worker]);
 #endif
-    count_values<Tables>(values, n, tables[worker] - low * Tables);
+    count_values<Tables>(values, n, counter.tables[worker] - low * Tables);
   });
-  u32* const counts = tables[0];
-  for (int worker = 0; by_planes && worker < samples.workers(); ++worker)
+  u32* const counts = counter.tables[0];
+  for (int worker = 0; worker < plane_workers; ++worker)
     for (Index bin = 0; bin < bins; ++bin)
       counts[bin * Tables] +=
           static_cast<u32>(xsimd::reduce_add(load(plane_sums[worker] + bin * lanes<u64>)));
-  return levels_from<Tables>(tables, samples.workers(), static_cast<double>(low), bins,
-                             image.pixels());
+  return counter.levels(static_cast<double>(low));
 }
 
 /// Counts floats as their distances from `low`, and gives up at the first that is not whole.
 template <int Tables, class T>
-std::optional<Levels> count_whole_floats(const View& image, const View& mask, T low, Index bins) {
-  const Samples<T> samples(image, mask, image.pixels() > 16 * bins ? 1 : 0);
-  const Rows<u32> tables(samples.workers(), bins * Tables);
+std::optional<Levels> count_whole_floats(const View& image, const OrderedMask& mask, T low,
+                                         Index bins) {
+  const Counter<Tables, T> counter(image, mask, bins);
   std::atomic<bool> whole = true;
-  samples.for_each([&](const T* values, Index n, int worker) {
+  counter.samples.for_each([&](const T* values, Index n, int worker) {
     if (!whole.load(std::memory_order_relaxed)) return;
     alignas(cache_line) u16 steps[max_run];
     int faults = 0;
@@ -154,23 +166,21 @@ std::optional<Levels> count_whole_floats(const View& image, const View& mask, T 
       faults |= static_cast<T>(step) + low != values[x];
     }
     if (faults) whole = false;
-    else count_values<Tables>(steps, n, tables[worker]);
+    else count_values<Tables>(steps, n, counter.tables[worker]);
   });
   if (!whole) return std::nullopt;
-  return levels_from<Tables>(tables, samples.workers(), low, bins, image.pixels());
+  return counter.levels(low);
 }
 
 }  // namespace
 
-Range range_of(const View& image, const View& mask) {
+Range range_of(const View& image, const OrderedMask& mask) {
   Range range;
   visit_pixel_or_label(image.dtype, [&]<class T>() { range = typed_range<T>(image, mask); });
   return range;
 }
 
-Levels count_integer_levels(const View& image, const View& mask) {
-  if (image.pixels() > std::numeric_limits<u32>::max())
-    throw std::invalid_argument("an image may have at most 2^32 - 1 pixels");
+Levels count_integer_levels(const View& image, const OrderedMask& mask) {
   if (image.dtype == DType::u8) return count_levels<4, u8>(image, mask, 0, 256);
 
   const Range range = range_of(image, mask);
@@ -184,11 +194,11 @@ Levels count_integer_levels(const View& image, const View& mask) {
   return levels;
 }
 
-std::optional<Levels> count_whole_levels(const View& image, const View& mask, Range range) {
+std::optional<Levels> count_whole_levels(const View& image, const OrderedMask& mask, Range range) {
   const double span = range.high - range.low;
   const bool may_be_whole = range.low == std::rint(range.low) && span == std::rint(span) &&
                             span > 1 && span < 65536 && std::abs(range.low) < 1e6;
-  if (!may_be_whole || image.pixels() > std::numeric_limits<u32>::max()) return std::nullopt;
+  if (!may_be_whole) return std::nullopt;
   std::optional<Levels> levels;
   visit_real(image.dtype, [&]<class T>() {
     const auto count = span < 4096 ? count_whole_floats<2, T> : count_whole_floats<1, T>;
@@ -199,7 +209,7 @@ std::optional<Levels> count_whole_levels(const View& image, const View& mask, Ra
 
 void value_range(const View& image, const View& mask, Table<double> out) {
   for_each_image(image, 0.1, [&](Index i) {
-    const Range range = range_of(image.image(i), mask.image(i));
+    const Range range = range_of(image.image(i), OrderedMask(mask.image(i), image));
     out[2 * i] = range.empty() ? 0 : range.low;
     out[2 * i + 1] = range.empty() ? 0 : range.high;
   });

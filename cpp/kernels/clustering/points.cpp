@@ -40,9 +40,10 @@ Frame::Frame(const std::vector<Range>& ranges) {
 }
 
 Frame Frame::of(const ChannelView& image, Index index, const View& mask) {
+  const OrderedMask inside(mask.image(index), image);
   std::vector<Range> ranges;
   for (Index c = 0; c < image.channels; ++c)
-    ranges.push_back(range_of(image.image(index).channel(c), mask.image(index)));
+    ranges.push_back(range_of(image.image(index).channel(c), inside));
   return Frame(ranges);
 }
 

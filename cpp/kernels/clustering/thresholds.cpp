@@ -30,8 +30,8 @@ void label_run(const T* __restrict values, const u8* __restrict inside, Index n,
 }
 
 /// Labels one image with `first_label` plus the number of thresholds that each pixel is above.
-void count_thresholds_below(const View& image, const View& mask, const std::vector<double>& limits,
-                            u8 first_label, const View& labels) {
+void count_thresholds_below(const View& image, const OrderedMask& mask,
+                            const std::vector<double>& limits, u8 first_label, const View& labels) {
   visit_pixel(image.dtype, [&]<class T>() {
     std::vector<T> thresholds;
     for (const double limit : limits) {
@@ -39,8 +39,7 @@ void count_thresholds_below(const View& image, const View& mask, const std::vect
       else if (limit < std::numeric_limits<T>::max()) thresholds.push_back(round_down<T>(limit));
     }
     const double cycles = 0.03 * sizeof(T) * static_cast<double>(limits.size() + 1);
-    const OrderedMask ordered(mask, image);
-    Scan<3>({image, ordered.view, labels}, cycles).for_each([&](const auto& runs, int) {
+    Scan<3>({image, mask.view, labels}, cycles).for_each([&](const auto& runs, int) {
       alignas(cache_line) T buffer[max_run];
       alignas(cache_line) u8 flags[max_run];
       const u8* const inside = runs[1].data ? runs[1].dense(flags) : nullptr;
@@ -53,19 +52,19 @@ void count_thresholds_below(const View& image, const View& mask, const std::vect
 
 }  // namespace
 
-void label_by_thresholds(const Scene& scene, const std::vector<double>& centers,
-                         const View& labels) {
+void label_by_thresholds(const View& image, const OrderedMask& mask,
+                         const std::vector<double>& centers, const View& labels) {
   std::vector<double> limits;
   for (std::size_t j = 1; j < centers.size(); ++j)
     limits.push_back(midpoint(centers[j - 1], centers[j]));
-  const Index i = scene.index;
-  count_thresholds_below(scene.image.image(i), scene.mask.image(i), limits, 1, labels.image(i));
+  count_thresholds_below(image, mask, limits, 1, labels);
 }
 
 void threshold(const View& image, const View& mask, Table<const double> thresholds,
                const View& out) {
   for_each_image(image, 0.1, [&](Index i) {
-    count_thresholds_below(image.image(i), mask.image(i), {thresholds[i]}, 0, out.image(i));
+    const OrderedMask inside(mask.image(i), image);
+    count_thresholds_below(image.image(i), inside, {thresholds[i]}, 0, out.image(i));
   });
 }
 
