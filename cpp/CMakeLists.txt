@@ -30,8 +30,19 @@ endif()
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS loops/*.cpp kernels/*.cpp)
 
+# The dispatch, the bindings and kernels.pxd follow from the declarations in the public headers.
+file(GLOB public_headers CONFIGURE_DEPENDS include/lesionkit/*.hpp)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${generated}/kernel_list.hpp BYPRODUCTS ${generated}/kernels.pxd
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT_DIR=${generated} -P ${CMAKE_CURRENT_SOURCE_DIR}/list_kernels.cmake
+  DEPENDS list_kernels.cmake kernels.pxd.in ${public_headers} VERBATIM)
+add_library(lesionkit_kernel_list INTERFACE)
+target_include_directories(lesionkit_kernel_list INTERFACE ${generated})
+add_custom_target(lesionkit_generate DEPENDS ${generated}/kernel_list.hpp)
+add_dependencies(lesionkit_kernel_list lesionkit_generate)
+
 add_library(lesionkit_runtime OBJECT ${runtime_sources})
-target_link_libraries(lesionkit_runtime PRIVATE lesionkit_flags)
+target_link_libraries(lesionkit_runtime PRIVATE lesionkit_flags lesionkit_kernel_list)
 set(objects $<TARGET_OBJECTS:lesionkit_runtime>)
 
 # The order matters. The linker keeps the first copy of each standard-library template, and that
@@ -54,13 +65,14 @@ add_library(lesionkit::lesionkit ALIAS lesionkit)
 
 if(LESIONKIT_PYTHON)
   pybind11_add_module(_cpu MODULE NO_EXTRAS bindings/cpu.cpp)
-  target_link_libraries(_cpu PRIVATE lesionkit lesionkit_flags)
+  target_link_libraries(_cpu PRIVATE lesionkit lesionkit_flags lesionkit_kernel_list)
   set_target_properties(_cpu PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
   install(TARGETS _cpu lesionkit LIBRARY DESTINATION lesionkit)
   install(DIRECTORY include DESTINATION lesionkit)
+  install(FILES ${generated}/kernels.pxd DESTINATION lesionkit)
 else()
   include(CMakePackageConfigHelpers)
-  write_basic_package_version_file(lesionkitConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+  write_basic_package_version_file(lesionkitConfigVersion.cmake COMPATIBILITY SameMajorVersion)
   install(TARGETS lesionkit EXPORT lesionkit)
   install(DIRECTORY include/ TYPE INCLUDE)
   install(EXPORT lesionkit NAMESPACE lesionkit:: FILE lesionkitConfig.cmake DESTINATION lib/cmake/lesionkit)

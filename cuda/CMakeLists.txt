@@ -7,7 +7,7 @@ enable_language(CUDA)
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
 pybind11_add_module(_cuda MODULE NO_EXTRAS bindings.cpp ${cuda_sources})
 target_include_directories(_cuda PRIVATE .)
-target_link_libraries(_cuda PRIVATE lesionkit_flags)
+target_link_libraries(_cuda PRIVATE lesionkit_flags lesionkit_kernel_list)
 set_target_properties(_cuda PROPERTIES CUDA_STANDARD 20 CUDA_RUNTIME_LIBRARY Static)
 
 set(strict -Werror=all-warnings -Xptxas=-warn-spills -Xcompiler=-Wall,-Wextra,-Werror,-Wno-missing-field-initializers)

@@ -56,10 +56,10 @@ __device__ __forceinline__ T scaled(T value, T factor) {
 
 template <class T>
 __global__ void __launch_bounds__(block_threads, 1)
-    gray_bilateral_kernel(View images, View outputs, Tiling tiling, Table<const double> sigma_range,
-                          Footprint<T> footprint) {
+    gray_bilateral_kernel(ConstView images, View outputs, Tiling tiling,
+                          Table<const double> sigma_range, Footprint<T> footprint) {
   T* const tile = shared_memory<T>();
-  const View image = images.image(tiling.image());
+  const ConstView image = images.image(tiling.image());
   const Extent corner = tiling.corner();
   const T factor = range_factor<T>(sigma_range[tiling.image()]);
   const int rx = static_cast<int>(footprint.radius.x), ry = static_cast<int>(footprint.radius.y),
@@ -112,7 +112,7 @@ __global__ void __launch_bounds__(block_threads, 1)
 
 /// Several channels, or a window too wide for shared memory.
 template <class T, int MostChannels>
-void filter_from_global(const Context& context, View image, View out,
+void filter_from_global(const Context& context, ConstView image, View out,
                         Table<const double> sigma_range, Footprint<T> footprint) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     const T factor = range_factor<T>(sigma_range[i]);
@@ -122,7 +122,7 @@ void filter_from_global(const Context& context, View image, View out,
         if (c < image.channels) body(c, image.image(i).channel(c));
     };
     T centre[MostChannels], sum[MostChannels], difference[MostChannels], total = 0;
-    each_channel([&](int c, const View& own) {
+    each_channel([&](int c, const ConstView& own) {
       centre[c] = scaled(read<T>(own, at), factor);
       sum[c] = 0;
     });
@@ -132,23 +132,23 @@ void filter_from_global(const Context& context, View image, View out,
         Extent source{at.z + taps.dz, at.y + taps.dy, at.x + dx};
         const bool exists = resolve(source, image.shape, footprint.border);
         T exponent = taps.exponent + static_cast<T>(dx * dx) * footprint.per_square;
-        each_channel([&](int c, const View& own) {
+        each_channel([&](int c, const ConstView& own) {
           difference[c] = (exists ? scaled(read<T>(own, source), factor) : 0) - centre[c];
           exponent -= difference[c] * difference[c];
         });
         const T weight = power_of_two(exponent);
-        each_channel([&](int c, const View&) { sum[c] += weight * difference[c]; });
+        each_channel([&](int c, const ConstView&) { sum[c] += weight * difference[c]; });
         total += weight;
       }
     }
-    each_channel([&](int c, const View& own) {
+    each_channel([&](int c, const ConstView& own) {
       write(out.image(i).channel(c), at, read<T>(own, at) + sum[c] / total / factor);
     });
   });
 }
 
 template <class T>
-void filter(const Context& context, const View& image, const View& out,
+void filter(const Context& context, const ConstView& image, const View& out,
             Table<const double> sigma_range, Axes<double> sigma, Extent radius, Border border) {
   const Footprint<T> footprint = footprint_of<T>(context, sigma, radius, border);
   const Index shared_bytes = (tile_side + 2 * radius.y) * (tile_side + 2 * radius.x) * sizeof(T);
@@ -164,7 +164,7 @@ void filter(const Context& context, const View& image, const View& out,
 
 }  // namespace
 
-void bilateral_filter(const Context& context, const ChannelView& image, const ChannelView& out,
+void bilateral_filter(const Context& context, const ConstChannelView& image, const ChannelView& out,
                       Table<const double> sigma_range, Axes<double> sigma, Extent radius,
                       Border border) {
   (image.dtype == DType::f64 ? filter<double> : filter<float>)(context, image, out, sigma_range,

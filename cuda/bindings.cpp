@@ -7,11 +7,8 @@ namespace lk::bindings {
 namespace {
 
 Array from_torch(py::handle tensor, DType dtype) {
-  Array array{reinterpret_cast<std::byte*>(tensor.attr("data_ptr")().cast<std::uintptr_t>()),
-              dtype,
-              0,
-              {},
-              {}};
+  auto* const data = reinterpret_cast<std::byte*>(tensor.attr("data_ptr")().cast<std::uintptr_t>());
+  Array array{data, data, dtype, 0, {}, {}};
   const auto shape = tensor.attr("shape").cast<std::vector<Index>>(),
              strides = tensor.attr("stride")().cast<std::vector<Index>>();
   for (array.rank = 0; array.rank < std::ssize(shape); ++array.rank) {
@@ -24,11 +21,9 @@ Array from_torch(py::handle tensor, DType dtype) {
 Array from_interface(const py::dict& interface, DType dtype) {
   const auto shape = interface["shape"].cast<std::vector<Index>>();
   const py::object strides = interface.attr("get")("strides");
-  Array array{reinterpret_cast<std::byte*>(py::tuple(interface["data"])[0].cast<std::uintptr_t>()),
-              dtype,
-              static_cast<int>(shape.size()),
-              {},
-              {}};
+  const auto [address, is_read_only] = interface["data"].cast<std::pair<std::uintptr_t, bool>>();
+  auto* const data = reinterpret_cast<std::byte*>(address);
+  Array array{data, is_read_only ? nullptr : data, dtype, static_cast<int>(shape.size()), {}, {}};
   Index dense = size_of(dtype);
   for (int axis = array.rank - 1; axis >= 0; dense *= shape[axis--]) {
     array.shape.at(axis) = shape[axis];
@@ -64,7 +59,7 @@ auto on_device(void (*launcher)(const cuda::Context&, Args...)) {
         reinterpret_cast<void*>(stream), [&](Index bytes) {
           const py::gil_scoped_acquire gil;
           scratch.append(allocate(bytes));
-          return inspect(py::object(scratch[scratch.size() - 1])).value().data;
+          return inspect(py::object(scratch[scratch.size() - 1])).value().writable_data;
         }};
     const py::gil_scoped_release released;
     const int before = cuda::use_device(device);

@@ -6,12 +6,13 @@ namespace {
 
 /// One block for each tile.
 __global__ void __launch_bounds__(clahe_bins)
-    fit_curves_kernel(View images, Table<const double> ranges, Extent tiles, Extent size,
+    fit_curves_kernel(ConstView images, Table<const double> ranges, Extent tiles, Extent size,
                       double clip_limit, u8* curves) {
   u32* const counts = shared_memory<u32>();
   const Index i = blockIdx.x / volume(tiles);
   const Extent tile = position_of(blockIdx.x % volume(tiles), tiles);
-  const Quantizer quantizer = clahe_quantizer(ranges[2 * i], ranges[2 * i + 1]);
+  const Bounds range = Bounds::of(ranges.data, i);
+  const Quantizer quantizer = clahe_quantizer(range.low, range.high);
   counts[threadIdx.x] = 0;
   __syncthreads();
   for (Index p = threadIdx.x; p < volume(size); p += clahe_bins) {
@@ -25,10 +26,10 @@ __global__ void __launch_bounds__(clahe_bins)
 }
 
 template <class T>
-void apply_curves(const Context& context, View image, View out, Table<const double> ranges,
+void apply_curves(const Context& context, ConstView image, View out, Table<const double> ranges,
                   Extent tiles, Extent size, const u8* curves) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
-    const double low = ranges[2 * i], high = ranges[2 * i + 1];
+    const auto [low, high] = Bounds::of(ranges.data, i);
     const T value = read<T>(image.image(i), at);
     const u16 bin = clahe_quantizer(low, high)(value);
     if (bin == no_level) return write(out.image(i), at, value);
@@ -51,8 +52,8 @@ void apply_curves(const Context& context, View image, View out, Table<const doub
 
 }  // namespace
 
-void clahe(const Context& context, const View& image, const View& out, Table<const double> ranges,
-           double clip_limit, Extent tiles) {
+void clahe(const Context& context, const ConstView& image, const View& out,
+           Table<const double> ranges, double clip_limit, Extent tiles) {
   tiles.z = greater<Index>(tiles.z, 1);
   const Extent size = clahe_tile_size(image, tiles);
   const Index count = image.count * volume(tiles);

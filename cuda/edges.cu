@@ -9,8 +9,8 @@ namespace {
 constexpr i32 strong_root = -1;
 
 template <class T, int Dims, int Directions>
-void write_gradient(const Context& context, View image, GradientWeights<T> weights, View magnitude,
-                    View components) {
+void write_gradient(const Context& context, ConstView image, GradientWeights<T> weights,
+                    View magnitude, View components) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     const auto near = [&](int dz, int dy, int dx) {
       return read<T>(image.image(i), {at.z + dz, at.y + dy, at.x + dx}, Border::mirror);
@@ -39,13 +39,13 @@ struct PeakTile {
 /// Writes 1 to `candidates` at each peak above the low threshold, and gives it a parent.
 template <class T, int Dims, int Directions>
 __global__ void __launch_bounds__(block_threads, 1)
-    find_peaks_kernel(View smoothed, Tiling tiling, GradientWeights<T> weights,
+    find_peaks_kernel(ConstView smoothed, Tiling tiling, GradientWeights<T> weights,
                       Table<const double> thresholds, View candidates, i32* parents) {
   using Tile = PeakTile<Dims>;
   T *const values = shared_memory<T>(), *const squares = values + Tile::cells;
   const Index i = tiling.image();
   const Extent corner = tiling.corner(), shape = smoothed.shape;
-  const CannyLevels<T> levels(thresholds[2 * i], thresholds[2 * i + 1]);
+  const CannyLevels<T> levels(Bounds::of(thresholds.data, i));
   const auto around = [&](int cell) {
     return [=](int dz, int dy, int dx) {
       return values[cell + dz * Tile::plane + dy * Tile::row + dx];
@@ -141,7 +141,7 @@ void keep_connected_to_strong(const Context& context, View edges, i32* all_paren
 
 }  // namespace
 
-void gradient(const Context& context, const View& image, const GradientOperator& op,
+void gradient(const Context& context, const ConstView& image, const GradientOperator& op,
               const View& magnitude, const ChannelView& components) {
   visit_operator(image, op, [&]<class T, int Dims, int Directions>() {
     write_gradient<T, Dims, Directions>(context, image, GradientWeights<T>(op, Dims), magnitude,
@@ -149,7 +149,7 @@ void gradient(const Context& context, const View& image, const GradientOperator&
   });
 }
 
-void canny(const Context& context, const View& image, Axes<double> sigma, Extent radius,
+void canny(const Context& context, const ConstView& image, Axes<double> sigma, Extent radius,
            const GradientOperator& op, Table<const double> thresholds, const View& out) {
   const View smoothed =
       scratch_like(context, image, image.dtype == DType::f64 ? DType::f64 : DType::f32);

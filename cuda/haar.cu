@@ -11,15 +11,16 @@ __device__ __forceinline__ Extent pixel_of(Extent coefficient, int corner) {
           2 * coefficient.x + corner % 2};
 }
 
-template <class T>
-__device__ __forceinline__ T& coefficient(const View& approximation, const View& details,
-                                          Index image, int band, Extent at) {
+template <class T, class Byte>
+__device__ __forceinline__ ConstLike<T, Byte>& coefficient(const BasicView<Byte>& approximation,
+                                                           const BasicView<Byte>& details,
+                                                           Index image, int band, Extent at) {
   return (band == 0 ? approximation.image(image) : details.image(image).channel(band - 1))
-      .at<T>(at.z, at.y, at.x);
+      .template at<T>(at.z, at.y, at.x);
 }
 
 template <class T, int Dims>
-void split(const Context& context, View image, View approximation, View details) {
+void split(const Context& context, ConstView image, View approximation, View details) {
   for_each_pixel(context, approximation, [=] __device__(Index i, Extent at) {
     T block[1 << Dims];
     with_type(image.dtype, [&](auto type) {
@@ -38,7 +39,7 @@ void split(const Context& context, View image, View approximation, View details)
 }
 
 template <class T, int Dims>
-void merge(const Context& context, View approximation, View details, View out) {
+void merge(const Context& context, ConstView approximation, ConstView details, View out) {
   for_each_pixel(context, approximation, [=] __device__(Index i, Extent at) {
     T block[1 << Dims];
 #pragma unroll
@@ -56,15 +57,15 @@ void merge(const Context& context, View approximation, View details, View out) {
 
 }  // namespace
 
-void haar_split(const Context& context, const View& image, const View& approximation,
+void haar_split(const Context& context, const ConstView& image, const View& approximation,
                 const ChannelView& details) {
   visit_real(approximation.dtype, [&]<class T>() {
     (image.ndim == 2 ? split<T, 2> : split<T, 3>)(context, image, approximation, details);
   });
 }
 
-void haar_merge(const Context& context, const View& approximation, const ChannelView& details,
-                const View& out) {
+void haar_merge(const Context& context, const ConstView& approximation,
+                const ConstChannelView& details, const View& out) {
   visit_real(approximation.dtype, [&]<class T>() {
     (out.ndim == 2 ? merge<T, 2> : merge<T, 3>)(context, approximation, details, out);
   });

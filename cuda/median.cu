@@ -4,7 +4,7 @@ namespace lk::cuda {
 namespace {
 
 /// The value that has as many before it as after it, with ties ordered by position.
-void filter_three_by_three(const Context& context, View image, View out, Border border) {
+void filter_three_by_three(const Context& context, ConstView image, View out, Border border) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     u64 keys[9], median = 0;
 #pragma unroll
@@ -24,7 +24,7 @@ void filter_three_by_three(const Context& context, View image, View out, Border 
 }
 
 /// Splits the interval that holds the median, and draws its ends in to values that occur.
-void filter_by_bisection(const Context& context, View image, View out, Extent radius,
+void filter_by_bisection(const Context& context, ConstView image, View out, Extent radius,
                          Border border) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     u64 low = 0, high = ~u64{0};
@@ -52,7 +52,7 @@ void filter_by_bisection(const Context& context, View image, View out, Extent ra
 
 }  // namespace
 
-void median_filter(const Context& context, const View& image, const View& out, Extent radius,
+void median_filter(const Context& context, const ConstView& image, const View& out, Extent radius,
                    Border border) {
   if (radius == Extent{0, 1, 1}) filter_three_by_three(context, image, out, border);
   else filter_by_bisection(context, image, out, radius, border);

@@ -3,7 +3,7 @@
 
 namespace lk::cuda {
 
-void to_gray(const Context& context, const ChannelView& image, const View& out) {
+void to_gray(const Context& context, const ConstChannelView& image, const View& out) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     with_type(image.dtype, [&](auto type) {
       using T = decltype(type);
@@ -15,7 +15,7 @@ void to_gray(const Context& context, const ChannelView& image, const View& out) 
   });
 }
 
-void threshold(const Context& context, const View& image, const View& mask,
+void threshold(const Context& context, const ConstView& image, const ConstView& mask,
                Table<const double> thresholds, const View& out) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     const double value = read<double>(image.image(i), at);

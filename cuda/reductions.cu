@@ -2,6 +2,7 @@
 // image's stretches in order.
 #include "common/block.cuh"
 #include "shared/moments.hpp"
+#include "shared/tables.hpp"
 
 namespace lk::cuda {
 namespace {
@@ -16,7 +17,7 @@ __global__ void __launch_bounds__(block_threads, 1)
 }
 
 template <class Reducer>
-void reduce(const Context& context, const View& images, Reducer reducer) {
+void reduce(const Context& context, const ConstView& images, Reducer reducer) {
   const Stretches stretches(images, stretch_length);
   auto* const parts = context.scratch<typename Reducer::Part>(stretches.count);
   launch(context, reduce_kernel<Reducer>, {stretches.count, block_threads, reduction_bytes},
@@ -46,11 +47,10 @@ struct RangeReducer {
   }
   __device__ void report(Index i, Part range) const {
     const bool empty = range.low > range.high;
-    out[2 * i] = empty ? 0 : range.low;
-    out[2 * i + 1] = empty ? 0 : range.high;
+    Bounds{empty ? 0 : range.low, empty ? 0 : range.high}.write(out.data, i);
   }
 
-  View image, mask;
+  ConstView image, mask;
   Table<double> out;
 };
 
@@ -73,7 +73,7 @@ struct DeviationReducer {
   }
   __device__ void report(Index i, Part spread) const { out[i] = spread.deviation(); }
 
-  View image;
+  ConstView image;
   Table<double> out;
 };
 
@@ -90,7 +90,7 @@ struct OverlapReducer {
     Part part;
     for (Index p = stretches.begin() + threadIdx.x; p < stretches.end(); p += block_threads) {
       const Extent at = position_of(p, a.shape);
-      const auto inside = [&](const View& masks) {
+      const auto inside = [&](const ConstView& masks) {
         return (read<double>(masks.image(stretches.image()), at) == label) == has_label;
       };
       const bool in_a = inside(a), in_b = inside(b);
@@ -99,12 +99,13 @@ struct OverlapReducer {
     return part;
   }
   __device__ void report(Index i, Part counts) const {
-    out[3 * i] = counts.a;
-    out[3 * i + 1] = counts.b;
-    out[3 * i + 2] = counts.both;
+    double* const row = &out[i * OverlapColumn::count];
+    row[OverlapColumn::first] = counts.a;
+    row[OverlapColumn::second] = counts.b;
+    row[OverlapColumn::both] = counts.both;
   }
 
-  View a, b;
+  ConstView a, b;
   bool has_label;
   double label;
   Table<double> out;
@@ -112,16 +113,17 @@ struct OverlapReducer {
 
 }  // namespace
 
-void value_range(const Context& context, const View& image, const View& mask, Table<double> out) {
+void value_range(const Context& context, const ConstView& image, const ConstView& mask,
+                 Table<double> out) {
   reduce(context, image, RangeReducer{image, mask, out});
 }
 
-void standard_deviation(const Context& context, const View& image, Table<double> out) {
+void standard_deviation(const Context& context, const ConstView& image, Table<double> out) {
   reduce(context, image, DeviationReducer{image, out});
 }
 
-void overlap(const Context& context, const View& a, const View& b, std::optional<double> label,
-             Table<double> out) {
+void overlap(const Context& context, const ConstView& a, const ConstView& b,
+             std::optional<double> label, Table<double> out) {
   reduce(context, a, OverlapReducer{a, b, label.has_value(), label.value_or(0), out});
 }
 

@@ -17,11 +17,12 @@ struct PlaneWeights {
 
 template <class T, int R>
 __global__ void __launch_bounds__(tile_threads, 1)
-    filter_planes_kernel(View images, View outputs, Tiling tiling, PlaneWeights<T, R> weights,
+    filter_planes_kernel(ConstView images, View outputs, Tiling tiling, PlaneWeights<T, R> weights,
                          Border border) {
   constexpr int span = tile_width + 2 * R;
   T* const columns = shared_memory<T>();
-  const View image = images.image(tiling.image()), out = outputs.image(tiling.image());
+  const ConstView image = images.image(tiling.image());
+  const View out = outputs.image(tiling.image());
   const Extent corner = tiling.corner();
   const int column = threadIdx.x;
 
@@ -74,7 +75,7 @@ struct Separable {
 };
 
 template <class T, int R = 1>
-void filter_planes(const Context& context, const View& image, const View& out,
+void filter_planes(const Context& context, const ConstView& image, const View& out,
                    const Separable<T>& filter) {
   if constexpr (R < largest_tiled_radius)
     if (std::ssize(filter.weights.x) > R + 1)
@@ -92,7 +93,7 @@ void filter_planes(const Context& context, const View& image, const View& out,
 
 /// One pass of any length along the axis `step`.
 template <class T>
-void filter_axis(const Context& context, View image, View out, Extent step,
+void filter_axis(const Context& context, ConstView image, View out, Extent step,
                  const std::vector<T>& kernel, T divisor, Border border) {
   const T* const weights = upload(context, kernel);
   const Index radius = std::ssize(kernel) - 1;
@@ -108,7 +109,7 @@ void filter_axis(const Context& context, View image, View out, Extent step,
 }
 
 template <class T>
-void apply(const Context& context, View image, const View& out, const Separable<T>& filter) {
+void apply(const Context& context, ConstView image, const View& out, const Separable<T>& filter) {
   const auto pass = [&](Extent step, const std::vector<T>& kernel) {
     if (kernel.size() == 1) return;
     const View passed = scratch_like(context, image, dtype_of<T>());
@@ -141,7 +142,7 @@ Separable<T> gaussian(Axes<double> sigma, Extent radius, Border border) {
 
 }  // namespace
 
-void box_filter(const Context& context, const View& image, const View& out, Extent radius,
+void box_filter(const Context& context, const ConstView& image, const View& out, Extent radius,
                 Border border) {
   // Floats round every mean of 16-bit values rightly up to this area, and of bytes up to 256 times
   // it.
@@ -152,8 +153,8 @@ void box_filter(const Context& context, const View& image, const View& out, Exte
   else apply(context, image, out, box<float>(radius, border));
 }
 
-void gaussian_filter(const Context& context, const View& image, const View& out, Axes<double> sigma,
-                     Extent radius, Border border) {
+void gaussian_filter(const Context& context, const ConstView& image, const View& out,
+                     Axes<double> sigma, Extent radius, Border border) {
   if (image.dtype == DType::f64)
     apply(context, image, out, gaussian<double>(sigma, radius, border));
   else apply(context, image, out, gaussian<float>(sigma, radius, border));

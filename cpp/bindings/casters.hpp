@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel_list.hpp"
 #include "lesionkit/lesionkit.hpp"
 
 namespace lk::bindings {
@@ -16,11 +17,21 @@ namespace py = pybind11;
 
 /// What a binding needs to know of an array, wherever its memory lies.
 struct Array {
-  std::byte* data;
+  const std::byte* data;
+  std::byte* writable_data;  ///< null if the array is read-only
+
   DType dtype;
   int rank;
   std::array<Index, 5> shape, strides;
 };
+
+/// The array's memory, for an input if Byte is const, and otherwise for an output.
+template <class Byte>
+Byte* data_of(const Array& array) {
+  if constexpr (std::is_const_v<Byte>) return array.data;
+  else if (array.writable_data == array.data) return array.writable_data;
+  else throw py::value_error("an output array is read-only");
+}
 
 /// Each extension module defines this for the arrays that it takes.
 std::optional<Array> inspect(py::handle object);
@@ -34,14 +45,15 @@ inline std::optional<DType> dtype_from(char kind, Index size) {
 }
 
 /// Reads an array shaped (count, [channels,] [depth,] height, width), or None.
-inline bool load_view(py::handle object, bool has_channels, View& view) {
+template <class Byte>
+bool load_view(py::handle object, bool has_channels, BasicView<Byte>& view) {
   if (object.is_none()) return true;
   const auto array = inspect(object);
   if (!array) return false;
   const int last = array->rank - 1;
   view.ndim = has_channels ? last - 1 : last;
   if (view.ndim != 2 && view.ndim != 3) return false;
-  view.data = array->data;
+  view.data = data_of<Byte>(*array);
   view.dtype = array->dtype;
   view.count = array->shape[0];
   view.image_stride = array->strides[0];
@@ -66,9 +78,14 @@ bool load_fields(py::handle object, Fields&... fields) {
   return true;
 }
 
-/// Reads a string as the enumerator at its position in `words`.
+/// Reads an enumerator from its name, which is among `words`, or from its position.
 template <class Enum>
-bool load_word(py::handle object, std::initializer_list<const char*> words, Enum& value) {
+bool load_enum(py::handle object, std::initializer_list<const char*> words, Enum& value) {
+  if (PyLong_Check(object.ptr())) {
+    const int position = object.cast<int>();
+    value = static_cast<Enum>(position);
+    return position >= 0 && position < std::ssize(words);
+  }
   if (!PyUnicode_Check(object.ptr())) return false;
   const auto found = std::ranges::find_if(words, [&](const char* word) {
     return PyUnicode_CompareWithASCIIString(object.ptr(), word) == 0;
@@ -81,15 +98,15 @@ bool load_word(py::handle object, std::initializer_list<const char*> words, Enum
 
 namespace pybind11::detail {
 
-template <>
-struct type_caster<lk::View> {
-  PYBIND11_TYPE_CASTER(lk::View, const_name("Images"));
+template <class Byte>
+struct type_caster<lk::BasicView<Byte>> {
+  PYBIND11_TYPE_CASTER(lk::BasicView<Byte>, const_name("Images"));
   bool load(handle object, bool) { return lk::bindings::load_view(object, false, value); }
 };
 
-template <>
-struct type_caster<lk::ChannelView> {
-  PYBIND11_TYPE_CASTER(lk::ChannelView, const_name("ChannelImages"));
+template <class Byte>
+struct type_caster<lk::BasicChannelView<Byte>> {
+  PYBIND11_TYPE_CASTER(lk::BasicChannelView<Byte>, const_name("ChannelImages"));
   bool load(handle object, bool) { return lk::bindings::load_view(object, true, value); }
 };
 
@@ -100,7 +117,7 @@ struct type_caster<lk::Table<T>> {
     if (object.is_none()) return true;
     const auto array = lk::bindings::inspect(object);
     if (!array || array->dtype != lk::dtype_of<std::remove_const_t<T>>()) return false;
-    value = {reinterpret_cast<T*>(array->data), 1};
+    value = {reinterpret_cast<T*>(lk::bindings::data_of<lk::ConstLike<std::byte, T>>(*array)), 1};
     for (int axis = array->rank - 1; axis >= 0; value.size *= array->shape[axis--])
       if (array->shape[axis] > 1 && value.size > 0 &&
           array->strides[axis] != value.size * lk::Index{sizeof(T)})
@@ -118,40 +135,26 @@ struct type_caster<lk::Axes<T>> {
   }
 };
 
-#define LK_WORD_CASTER(Enum, ...)                                   \
+#define LK_ENUM_CASTER(Enum, ...)                                   \
   template <>                                                       \
   struct type_caster<lk::Enum> {                                    \
-    PYBIND11_TYPE_CASTER(lk::Enum, const_name("str"));              \
+    PYBIND11_TYPE_CASTER(lk::Enum, const_name("str | int"));        \
     bool load(handle object, bool) {                                \
-      return lk::bindings::load_word(object, {__VA_ARGS__}, value); \
+      return lk::bindings::load_enum(object, {__VA_ARGS__}, value); \
     }                                                               \
   };
+LK_ENUMS(LK_ENUM_CASTER)
 
-LK_WORD_CASTER(Border, "mirror", "reflect", "nearest", "wrap", "constant")
-LK_WORD_CASTER(Aggregate, "none", "mean", "merge")
-
-template <>
-struct type_caster<lk::Feature> {
-  PYBIND11_TYPE_CASTER(lk::Feature, const_name("int"));
-  bool load(handle object, bool) {
-    const int index = object.cast<int>();
-    value = static_cast<lk::Feature>(index);
-    return index >= 0 && index < lk::feature_count;
-  }
-};
-
-#define LK_TUPLE_CASTER(Struct, ...)                                                          \
-  template <>                                                                                 \
-  struct type_caster<lk::Struct> {                                                            \
-    PYBIND11_TYPE_CASTER(lk::Struct, const_name(#Struct));                                    \
-    bool load(handle object, bool) { return lk::bindings::load_fields(object, __VA_ARGS__); } \
+/// A struct comes as a tuple of its fields.
+#define LK_STRUCT_CASTER(Struct, ...)                             \
+  template <>                                                     \
+  struct type_caster<lk::Struct> {                                \
+    PYBIND11_TYPE_CASTER(lk::Struct, const_name(#Struct));        \
+    bool load(handle given_tuple, bool) {                         \
+      auto& [__VA_ARGS__] = this->value;                          \
+      return lk::bindings::load_fields(given_tuple, __VA_ARGS__); \
+    }                                                             \
   };
-
-LK_TUPLE_CASTER(Iteration, value.draws, value.given_start, value.max_iter, value.tol)
-LK_TUPLE_CASTER(Clusters, value.labels, value.centers, value.summary)
-LK_TUPLE_CASTER(Fuzziness, value.m, value.radius)
-LK_TUPLE_CASTER(GradientOperator, value.directions, value.spacing)
-LK_TUPLE_CASTER(Pairing, value.bins, value.levels, value.offsets, value.symmetric)
-LK_TUPLE_CASTER(FeatureRequest, value.features, value.aggregate)
+LK_STRUCTS(LK_STRUCT_CASTER)
 
 }  // namespace pybind11::detail

@@ -5,10 +5,11 @@ namespace lk::bindings {
 
 std::optional<Array> inspect(py::handle object) {
   if (!py::array::check_(object)) return std::nullopt;
-  const auto source = py::reinterpret_borrow<py::array>(object);
+  auto source = py::reinterpret_borrow<py::array>(object);
   const auto dtype = dtype_from(source.dtype().kind(), source.itemsize());
   if (!dtype || source.ndim() > 5) return std::nullopt;
-  Array array{static_cast<std::byte*>(const_cast<void*>(source.data())),
+  Array array{static_cast<const std::byte*>(source.data()),
+              source.writeable() ? static_cast<std::byte*>(source.mutable_data()) : nullptr,
               *dtype,
               static_cast<int>(source.ndim()),
               {},
@@ -47,6 +48,19 @@ auto without_gil(void (*kernel)(Args...)) {
   };
 }
 
+/// As an IntEnum.
+void export_enum(py::module_& module, const char* name, const std::vector<std::string>& words) {
+  module.attr(name) = py::module_::import("enum").attr("IntEnum")(
+      name, words, py::arg("start") = 0, py::arg("module") = module.attr("__name__"));
+}
+
+/// As an integer in the namespace of its table.
+void export_column(py::module_& module, const char* table, const char* name, int position) {
+  if (!py::hasattr(module, table))
+    module.attr(table) = py::module_::import("types").attr("SimpleNamespace")();
+  module.attr(table).attr(name) = position;
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_cpu, module) {
@@ -54,7 +68,6 @@ PYBIND11_MODULE(_cpu, module) {
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
   set_interrupt_poll(signal_raised);
 
-  module.attr("max_threads") = max_threads;
   module.def("num_threads", num_threads);
   module.def("set_num_threads", set_num_threads);
   module.def("default_num_threads", default_num_threads);
@@ -62,36 +75,14 @@ PYBIND11_MODULE(_cpu, module) {
   module.def("isa", isa);
   module.def("set_isa", set_isa);
 
-#define LK_BIND(name) module.def(#name, without_gil(name))
-  LK_BIND(box_filter);
-  LK_BIND(gaussian_filter);
-  LK_BIND(bilateral_filter);
-  LK_BIND(to_gray);
-  LK_BIND(value_range);
-  LK_BIND(threshold);
-  LK_BIND(otsu);
-  LK_BIND(wcss_curve);
-  LK_BIND(kmeans);
-  LK_BIND(fuzzy_cmeans);
-  LK_BIND(cluster_histogram);
-  LK_BIND(memberships);
-  LK_BIND(overlap);
-  LK_BIND(median_filter);
-  LK_BIND(clahe);
-  LK_BIND(gradient);
-  LK_BIND(standard_deviation);
-  LK_BIND(canny);
-  LK_BIND(haar_split);
-  LK_BIND(haar_merge);
-  LK_BIND(glcm);
-  LK_BIND(glcm_features);
-  LK_BIND(glcm_maps);
-  LK_BIND(erode);
-  LK_BIND(dilate);
-  LK_BIND(fill_holes);
-  LK_BIND(label);
-  LK_BIND(region_statistics);
-  LK_BIND(hausdorff);
+#define LK_KERNEL(name, parameters, arguments) module.def(#name, without_gil(lk::name));
+#define LK_ENUM(Enum, ...) export_enum(module, #Enum, {__VA_ARGS__});
+#define LK_COLUMN(Table, name) export_column(module, #Table, #name, Table::name);
+#define LK_CONSTANT(name) module.attr(#name) = name;
+  LK_KERNELS(LK_KERNEL)
+  LK_ENUMS(LK_ENUM)
+  LK_COLUMNS(LK_COLUMN)
+  LK_CONSTANTS(LK_CONSTANT)
 }
 
 }  // namespace lk::bindings

@@ -2,6 +2,8 @@
 
 #include "lesionkit/filters.hpp"
 #include "loops/levels.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -12,7 +14,7 @@ struct Curves {
   u8* at(Index z, Index y, Index x) const { return rows[(z * tiles.y + y) * tiles.x + x]; }
 };
 
-void fit_curves(const View& image, Index index, Quantizer quantizer, double clip_limit,
+void fit_curves(const ConstView& image, Index index, Quantizer quantizer, double clip_limit,
                 const Curves& curves) {
   const Extent tiles = curves.tiles, size = curves.size;
   constexpr Index tables = 4, slots = (clahe_bins + 1) * tables;
@@ -50,7 +52,7 @@ void fit_curves(const View& image, Index index, Quantizer quantizer, double clip
 /// Blends the curves around each pixel. The four curves of a plane are packed into one table, so
 /// that a pixel needs one look-up per plane.
 template <class T>
-void apply_curves(const View& image, const View& out, const Tile& tile, Quantizer quantizer,
+void apply_curves(const ConstView& image, const View& out, const Tile& tile, Quantizer quantizer,
                   double span, const Curves& curves) {
   const Extent tiles = curves.tiles, size = curves.size;
   const Index width = tile.width(), planes = tiles.z > 1 ? 2 : 1;
@@ -114,23 +116,51 @@ void apply_curves(const View& image, const View& out, const Tile& tile, Quantize
   });
 }
 
-}  // namespace
-
-void clahe(const View& image, const View& out, Table<const double> ranges, double clip_limit,
-           Extent tiles) {
-  tiles.z = greater<Index>(tiles.z, 1);
+void equalise(const ConstView& image, const View& out, Table<const double> ranges,
+              double clip_limit, Extent tiles) {
   for_each_image(image, 3, [&](Index i) {
-    const double low = ranges[2 * i], high = ranges[2 * i + 1];
-    const Quantizer quantizer = clahe_quantizer(low, high);
+    const Bounds range = Bounds::of(ranges.data, i);
+    const Quantizer quantizer = clahe_quantizer(range.low, range.high);
     const Curves curves{tiles, clahe_tile_size(image, tiles)};
     fit_curves(image, i, quantizer, clip_limit, curves);
     for_each_tile(image.image(i), {.cycles = 1.5}, [&](Tile tile) {
       tile.image = i;
       visit_real(image.dtype, [&]<class T>() {
-        apply_curves<T>(image, out, tile, quantizer, high - low, curves);
+        apply_curves<T>(image, out, tile, quantizer, range.high - range.low, curves);
       });
     });
   });
+}
+
+void check_range(Bounds range, DType dtype) {
+  require_finite("ranges", range.low);
+  require_finite("ranges", range.high);
+  require(range.low <= range.high, "ranges", "must rise from low to high");
+  visit_pixel(dtype, [&]<class T>() {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (std::is_integral_v<T>)
+      require(range.low >= Limits::min() && range.high < Limits::max() + 1, "ranges",
+              "must lie within the range of the dtype");
+  });
+}
+
+}  // namespace
+
+void clahe(const ConstView& image, const View& out, Table<const double> ranges, double clip_limit,
+           Extent tiles) {
+  Checks check = check_filter(image, out);
+  check.table("ranges", ranges, {image.count, BoundsColumn::count});
+  for (Index i = 0; i < image.count; ++i) check_range(Bounds::of(ranges.data, i), image.dtype);
+  require_finite("clip_limit", clip_limit);
+  require_not_negative("clip_limit", clip_limit);
+  if (tiles.z == 0) tiles.z = 1;
+  require_between("tiles.z", tiles.z, 1, image.shape.z);
+  require_between("tiles.y", tiles.y, 1, image.shape.y);
+  require_between("tiles.x", tiles.x, 1, image.shape.x);
+  require_between("the number of tiles", volume(tiles), 1, max_clahe_tiles);
+
+  const Orientation turn = Orientation::by_shape(out);
+  equalise(turn(image), turn(out), ranges, clip_limit, turn(tiles));
 }
 
 }  // namespace lk::LK_ISA

@@ -1,5 +1,6 @@
 #include "lesionkit/filters.hpp"
 #include "loops/scan.hpp"
+#include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -29,7 +30,7 @@ LK_INLINE std::array<Vec<T>, 3> load_channels(const T* pixels) {
 }
 
 template <class T>
-void convert_run(const Run& red, Index channel_stride, T* __restrict gray) {
+void convert_run(const ConstRun& red, Index channel_stride, T* __restrict gray) {
   const T* const pixels = reinterpret_cast<const T*>(red.data);
   const Index step = red.stride / Index{sizeof(T)}, apart = channel_stride / Index{sizeof(T)};
   const Index n = red.size;
@@ -67,13 +68,17 @@ void convert_run(const Run& red, Index channel_stride, T* __restrict gray) {
 
 }  // namespace
 
-void to_gray(const ChannelView& image, const View& out) {
+void to_gray(const ConstChannelView& image, const View& out) {
+  Checks check("image", image, pixel_dtypes, image.channels);
+  require(image.channels >= 3, "image", "needs 3 channels or more");
+  check.output("out", out, image.dtype);
+
   visit_pixel(image.dtype, [&]<class T>() {
     for_each_image(image, 0.5, [&](Index i) {
-      Scan<2>({image.image(i), out.image(i)}, 0.5).for_each([&](const auto& runs, int) {
-        runs[1].template produce<T>(
-            [&](T* gray) { convert_run(runs[0], image.channel_stride, gray); });
-      });
+      Scan(0.5, image.image(i), out.image(i))
+          .for_each([&](int, const ConstRun& red, const Run& result) {
+            result.produce<T>([&](T* gray) { convert_run(red, image.channel_stride, gray); });
+          });
     });
   });
 }

@@ -2,6 +2,7 @@
 
 #include "lesionkit/wavelets.hpp"
 #include "loops/rows.hpp"
+#include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -19,9 +20,9 @@ LK_INLINE Vec<T> every_other(Vec<T> low, Vec<T> high) {
 }
 
 /// A reader or a writer for each band of a tile.
-template <class Access>
-std::vector<Access> each_band(const View& approximation, const ChannelView& details,
-                              const Tile& tile) {
+template <class Access, class Byte>
+std::vector<Access> each_band(const BasicView<Byte>& approximation,
+                              const BasicChannelView<Byte>& details, const Tile& tile) {
   std::vector<Access> bands;
   bands.reserve(details.channels + 1);
   bands.emplace_back(approximation, tile);
@@ -38,8 +39,9 @@ Tile doubled(const Tile& tile) {
 
 /// The tiles of the coefficients, cut as suits the layout of the image.
 template <class Body>
-void for_each_coefficient_tile(const View& image, const View& approximation, const Body& body) {
-  View grid = image;
+void for_each_coefficient_tile(const ConstView& image, const ConstView& approximation,
+                               const Body& body) {
+  ConstView grid = image;
   grid.shape = approximation.shape;
   visit_real(approximation.dtype, [&]<class T>() {
     const TileHints hints{.cycles = 0.07 * sizeof(T) * (1 << image.ndim)};
@@ -50,9 +52,21 @@ void for_each_coefficient_tile(const View& image, const View& approximation, con
   });
 }
 
+Extent halved(Extent shape) {
+  return {ceil_div(shape.z, 2), ceil_div(shape.y, 2), ceil_div(shape.x, 2)};
+}
+
+Index detail_count(const ConstView& image) { return (Index{1} << image.ndim) - 1; }
+
 }  // namespace
 
-void haar_split(const View& image, const View& approximation, const ChannelView& details) {
+void haar_split(const ConstView& image, const View& approximation, const ChannelView& details) {
+  Checks check("image", image, pixel_dtypes);
+  const Extent half = halved(image.shape);
+  check.output("approximation", approximation, real_dtype(image.dtype), {.shape = half});
+  check.output("details", details, approximation.dtype,
+               {.channels = detail_count(image), .shape = half});
+
   for_each_coefficient_tile(image, approximation, [&]<class T, int Dims>(const Tile& tile) {
     constexpr int bands = 1 << Dims, lines = bands / 2;
     const RowReader<T> reader(image, doubled<Dims>(tile), {}, Border::nearest);
@@ -79,7 +93,15 @@ void haar_split(const View& image, const View& approximation, const ChannelView&
   });
 }
 
-void haar_merge(const View& approximation, const ChannelView& details, const View& out) {
+void haar_merge(const ConstView& approximation, const ConstChannelView& details, const View& out) {
+  Checks check("approximation", approximation, {DType::f32, DType::f64});
+  check.input("details", details, approximation.dtype, {.channels = detail_count(approximation)});
+  check.output("out", out, pixel_dtypes, {.shape = out.shape});
+  require(halved(out.shape) == approximation.shape, "out",
+          "has a shape that does not halve to that of the bands");
+  require(real_dtype(out.dtype) == approximation.dtype, "out",
+          "must have dtype f64 if the bands do, and only then");
+
   for_each_coefficient_tile(out, approximation, [&]<class T, int Dims>(const Tile& tile) {
     constexpr int bands = 1 << Dims, lines = bands / 2;
     Tile pixels = doubled<Dims>(tile);

@@ -3,6 +3,7 @@
 #include "lesionkit/scores.hpp"
 #include "loops/bits.hpp"
 #include "loops/scan.hpp"
+#include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -11,7 +12,7 @@ constexpr Index words_per_run = max_run / 64;
 
 /// Sets one bit for each pixel of the run that is inside.
 template <class T>
-void find_inside(const Run& run, std::optional<double> label, u64* words) {
+void find_inside(const ConstRun& run, std::optional<double> label, u64* words) {
   alignas(cache_line) T buffer[max_run];
   const T* const values = run.dense(buffer);
   using Limits = std::numeric_limits<T>;
@@ -39,33 +40,39 @@ auto finder_for(DType dtype) {
 
 }  // namespace
 
-void overlap(const View& a, const View& b, std::optional<double> label, Table<double> out) {
+void overlap(const ConstView& a, const ConstView& b, std::optional<double> label,
+             Table<double> out) {
+  Checks check("a", a, pixel_or_label_dtypes);
+  check.input("b", b, pixel_or_label_dtypes);
+  if (label) require_finite("label", *label);
+  check.table("out", out, {a.count, OverlapColumn::count});
+
   const auto find_in_a = finder_for(a.dtype), find_in_b = finder_for(b.dtype);
   const double cycles = 0.04 * static_cast<double>(size_of(a.dtype) + size_of(b.dtype));
   for_each_image(a, cycles, [&](Index i) {
     struct alignas(cache_line) Counts {
       Index a = 0, b = 0, both = 0;
     };
-    const Scan<2> scan({a.image(i), b.image(i)}, cycles);
+    const Scan scan(cycles, a.image(i), b.image(i));
     std::vector<Counts> counts(scan.workers());
-    scan.for_each([&](const auto& runs, int worker) {
+    scan.for_each([&](int worker, const ConstRun& of_a, const ConstRun& of_b) {
       u64 in_a[words_per_run], in_b[words_per_run];
-      find_in_a(runs[0], label, in_a);
-      find_in_b(runs[1], label, in_b);
+      find_in_a(of_a, label, in_a);
+      find_in_b(of_b, label, in_b);
       Counts sum = counts[worker];
-      for (Index w = 0; w < ceil_div(runs[0].size, 64); ++w) {
+      for (Index w = 0; w < ceil_div(of_a.size, 64); ++w) {
         sum.a += std::popcount(in_a[w]);
         sum.b += std::popcount(in_b[w]);
         sum.both += std::popcount(in_a[w] & in_b[w]);
       }
       counts[worker] = sum;
     });
-    double* const total = &out[3 * i];
-    std::fill_n(total, 3, 0);
+    double* const total = &out[i * OverlapColumn::count];
+    std::fill_n(total, OverlapColumn::count, 0);
     for (const Counts& part : counts) {
-      total[0] += part.a;
-      total[1] += part.b;
-      total[2] += part.both;
+      total[OverlapColumn::first] += part.a;
+      total[OverlapColumn::second] += part.b;
+      total[OverlapColumn::both] += part.both;
     }
   });
 }

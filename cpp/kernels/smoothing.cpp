@@ -1,6 +1,7 @@
 #include "kernels/smoothing.hpp"
 
 #include "lesionkit/filters.hpp"
+#include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -107,7 +108,7 @@ void weigh_both_axes(const GaussianWeights<T>& weights, T* const* middle, T* out
 }  // namespace
 
 template <class T>
-Smoother<T>::Smoother(const View& image, const Tile& tile, const GaussianWeights<T>& weights,
+Smoother<T>::Smoother(const ConstView& image, const Tile& tile, const GaussianWeights<T>& weights,
                       Border border)
     : tile_(tile),
       weights_(weights),
@@ -155,8 +156,13 @@ void Smoother<T>::finish_row(T* out) const {
 template class Smoother<float>;
 template class Smoother<double>;
 
-void gaussian_filter(const View& image, const View& out, Axes<double> sigma, Extent radius,
+void gaussian_filter(const ConstView& image, const View& out, Axes<double> sigma, Extent radius,
                      Border border) {
+  const Checks check = check_filter(image, out);
+  check.sigma("sigma", sigma);
+  check.radius("radius", radius);
+  require_border(border);
+
   visit_real(image.dtype, [&]<class T>() {
     const GaussianWeights<T> weights(sigma, radius);
     const TileHints hints{.halo = radius,

@@ -48,7 +48,8 @@ class RowRing {
 template <class T>
 class Smoother {
  public:
-  Smoother(const View& image, const Tile& tile, const GaussianWeights<T>& weights, Border border);
+  Smoother(const ConstView& image, const Tile& tile, const GaussianWeights<T>& weights,
+           Border border);
 
   /// Calls `emit(z, y, fill)` for each row of the tile; `fill(row)` writes the smoothed row.
   template <class Emit>

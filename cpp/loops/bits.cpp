@@ -4,7 +4,7 @@ namespace lk::LK_ISA {
 namespace {
 
 template <class Body>
-void for_each_tile_of(const View& batch, Index index, const Body& body) {
+void for_each_tile_of(const ConstView& batch, Index index, const Body& body) {
   for_each_tile(batch.image(index), {.cycles = 0.08, .max_width = 8192}, [&](Tile tile) {
     tile.image = index;
     body(tile, tile.begin.x / 64, ceil_div(tile.width(), 64));
@@ -57,7 +57,7 @@ void flood_words(BitImage& reached, const BitImage& open, bool diagonal,
 
 }  // namespace
 
-BitImage BitImage::of(const View& masks, Index index) {
+BitImage BitImage::of(const ConstView& masks, Index index) {
   BitImage bits(masks);
   for_each_tile_of(masks, index, [&](const Tile& tile, Index first, Index count) {
     const RowReader<u8> reader(masks, tile);

@@ -34,7 +34,7 @@ LK_INLINE void for_each_bit(u64 bits, const Body& body) {
 /// Bit x % 64 of word x / 64 is pixel x of a row. Zeros surround the image, a word or a row deep.
 class BitImage {
  public:
-  explicit BitImage(const View& like)
+  explicit BitImage(const ConstView& like)
       : shape(like.shape),
         deep(like.ndim == 3),
         words(ceil_div(shape.x, 64)),
@@ -44,7 +44,7 @@ class BitImage {
         data_(2 * origin_ + shape.z * plane_step) {}
 
   /// The non-zero pixels of one uint8 image of a batch.
-  static BitImage of(const View& masks, Index index);
+  static BitImage of(const ConstView& masks, Index index);
   /// Writes 0 and 1, or with `invert` 1 and 0, to one uint8 image of a batch.
   void write(const View& out, Index index, bool invert = false) const;
 

@@ -42,7 +42,7 @@ LK_INLINE void transpose_block(const std::byte* from, Index from_stride, std::by
 
 /// False if the plane is not turned by the copy, or is too small for blocks of this side.
 template <class T, int Side = Line<T>::size>
-bool try_transpose(const View from, const View to, Index z) {
+bool try_transpose(const ConstView from, const View to, Index z) {
   constexpr Index item = sizeof(T), span = cache_line / item;
   const Index height = from.shape.y, width = from.shape.x;
   if (from.stride.y != item || to.stride.x != item || lesser(height, width) < Side) return false;
@@ -59,7 +59,7 @@ bool try_transpose(const View from, const View to, Index z) {
 }
 
 template <class T>
-void copy_plane(const View& from, const View& to, Index z) {
+void copy_plane(const ConstView& from, const View& to, Index z) {
   constexpr Index item = sizeof(T), span = cache_line / item;
   if (try_transpose<T>(from, to, z)) return;
   using Bits = typename std::conditional_t<std::is_integral_v<T>, std::type_identity<T>,
@@ -71,19 +71,22 @@ void copy_plane(const View& from, const View& to, Index z) {
         std::memcpy(to.address(z, y, x), from.address(z, y, x), item);
 }
 
-void swap_z_and_y(View& view) {
+template <class Byte>
+void swap_z_and_y(BasicView<Byte>& view) {
   std::swap(view.shape.z, view.shape.y);
   std::swap(view.stride.z, view.stride.y);
 }
 
-void swap_y_and_x(View& view) {
+template <class Byte>
+void swap_y_and_x(BasicView<Byte>& view) {
   std::swap(view.shape.y, view.shape.x);
   std::swap(view.stride.y, view.stride.x);
 }
 
 }  // namespace
 
-StagedImage::StagedImage(const View& like) : view(like) {
+StagedImage::StagedImage(const ConstView& like)
+    : view{.dtype = like.dtype, .ndim = like.ndim, .count = 1, .shape = like.shape} {
   // An odd number of cache lines per row keeps a column from crowding into one set.
   const Index item = size_of(like.dtype),
               row = (ceil_div(like.shape.x * item, cache_line) | 1) * cache_line;
@@ -92,8 +95,9 @@ StagedImage::StagedImage(const View& like) : view(like) {
   view.data = memory_.data();
 }
 
-void copy_image(const View& source, const View& target) {
-  View from = source, to = target;
+void copy_image(const ConstView& source, const View& target) {
+  ConstView from = source;
+  View to = target;
   if (is_transposed(to)) {
     swap_y_and_x(from);
     swap_y_and_x(to);

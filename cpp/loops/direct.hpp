@@ -17,10 +17,11 @@ struct ThreeRows {
 /// right)`. In 3-D, `down` also gets the pixels in front and behind. Returns false if the layout,
 /// the border or a NaN needs the general path.
 template <class T, int Dims, class W = T, class Across, class Down>
-bool try_direct_filter(const View& images, const View& outputs, const Tile& tile, Border border,
-                       const Across& across, const Down down) {
+bool try_direct_filter(const ConstView& images, const View& outputs, const Tile& tile,
+                       Border border, const Across& across, const Down down) {
   constexpr int step = lanes<W>, band = 4;
-  const View image = images.image(tile.image), out = outputs.image(tile.image);
+  const ConstView image = images.image(tile.image);
+  const View out = outputs.image(tile.image);
   const Index begin = tile.begin.x, last = tile.end.x - step;
   if (image.stride.x != sizeof(T) || out.stride.x != sizeof(T) || last <= begin ||
       tile.height() < band || border == Border::constant)

@@ -31,8 +31,8 @@ void quantize(const float* values, Index n, Quantizer quantizer, u16* levels) {
 
 }  // namespace
 
-LevelReader::LevelReader(const View& image, const View& mask, Quantizer quantizer, const Tile& tile,
-                         Extent halo, Border border)
+LevelReader::LevelReader(const ConstView& image, const ConstView& mask, Quantizer quantizer,
+                         const Tile& tile, Extent halo, Border border)
     : quantizer_(quantizer), halo_(halo.x), size_(tile.width() + 2 * halo.x) {
   if (mask) {
     mask_.emplace(mask, tile, halo, border);

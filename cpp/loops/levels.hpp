@@ -9,7 +9,7 @@ namespace lk::LK_ISA {
 class LevelReader {
  public:
   /// What lies beyond a constant border has no level.
-  LevelReader(const View& image, const View& mask, Quantizer quantizer, const Tile& tile,
+  LevelReader(const ConstView& image, const ConstView& mask, Quantizer quantizer, const Tile& tile,
               Extent halo = {}, Border border = Border::mirror);
 
   /// Fills `row[-halo.x .. width + halo.x)`. False if the mask or the border leaves no pixel.

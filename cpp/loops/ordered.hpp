@@ -35,7 +35,7 @@ template <class T>
 class KeyRows {
  public:
   /// NaN sorts first if `nan_first`, else last.
-  KeyRows(const View& image, const View& out, const Tile& tile, Extent halo, Border border,
+  KeyRows(const ConstView& image, const View& out, const Tile& tile, Extent halo, Border border,
           bool nan_first)
       : reader_(image, tile, halo, border),
         writer_(out, tile),

@@ -10,10 +10,11 @@
 namespace lk::LK_ISA {
 
 /// Copies one image between any two layouts, in blocks that suit the cache.
-void copy_image(const View& from, const View& to);
+void copy_image(const ConstView& from, const View& to);
 
 /// The part of one image from `begin` up to `end`.
-inline View crop(View image, Extent begin, Extent end) {
+template <class Byte>
+BasicView<Byte> crop(BasicView<Byte> image, Extent begin, Extent end) {
   image.data = image.address(begin.z, begin.y, begin.x);
   image.shape = {end.z - begin.z, end.y - begin.y, end.x - begin.x};
   return image;
@@ -23,7 +24,7 @@ inline View crop(View image, Extent begin, Extent end) {
 class StagedImage {
  public:
   StagedImage() = default;
-  explicit StagedImage(const View& like);
+  explicit StagedImage(const ConstView& like);
   View view;
 
  private:
@@ -34,8 +35,8 @@ template <class W>
 class RowReader {
  public:
   /// `outside` is the value beyond a constant border.
-  RowReader(const View& batch, const Tile& tile, Extent halo = {}, Border border = Border::mirror,
-            W outside = 0)
+  RowReader(const ConstView& batch, const Tile& tile, Extent halo = {},
+            Border border = Border::mirror, W outside = 0)
       : image_(batch.image(tile.image)),
         read_(pixel_reader<W>(batch.dtype)),
         border_(border),
@@ -123,7 +124,7 @@ class RowReader {
     return near_.address(z - held_.begin.z, y - held_.begin.y);
   }
 
-  View image_, near_;
+  ConstView image_, near_;
   Tile held_{};
   StagedImage staging_;
   Buffer<Index> sources_;  ///< of the columns beyond the image, unless `is_simple_`

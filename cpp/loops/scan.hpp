@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "loops/rows.hpp"
 #include "runtime/orientation.hpp"
@@ -12,8 +13,9 @@ namespace lk::LK_ISA {
 inline constexpr Index max_run = 2048;
 
 /// Up to `max_run` pixels at a fixed stride.
-struct Run {
-  std::byte* data;
+template <class Byte>
+struct BasicRun {
+  Byte* data;
   Index stride, size;
 
   /// The pixels side by side: in place if they lie so, else copied into `buffer`.
@@ -34,16 +36,21 @@ struct Run {
   }
 };
 
-/// N single images of one shape, in the memory order of the first. Any but the first may be none.
-template <std::size_t N>
+using Run = BasicRun<std::byte>;
+using ConstRun = BasicRun<const std::byte>;
+
+/// Single images of one shape, in the memory order of the first. Any but the first may be none.
+template <class... Bytes>
 class Scan {
+  static constexpr std::size_t N = sizeof...(Bytes);
+
  public:
-  Scan(const std::array<View, N>& views, double cycles_per_pixel)
-      : pixels_(views[0].pixels()),
-        workers_(workers_for(cycles_per_pixel * static_cast<double>(pixels_))) {
+  Scan(double cycles_per_pixel, const BasicView<Bytes>&... images) : data_(images.data...) {
+    const std::array<ConstView, N> views{images...};
+    pixels_ = views[0].pixels();
+    workers_ = workers_for(cycles_per_pixel * static_cast<double>(pixels_));
     constexpr Index Extent::* members[] = {&Extent::x, &Extent::y, &Extent::z};
     for (std::size_t v = 0; v < N; ++v) {
-      data_[v] = views[v].data;
       for (int a = 0; a < 3; ++a) {
         axes_[a].length = views[0].shape.*members[a];
         axes_[a].stride[v] = views[v].stride.*members[a];
@@ -59,7 +66,7 @@ class Scan {
 
   int workers() const { return workers_; }
 
-  /// Calls `body(runs, worker)` with matching runs of the N images, in parallel.
+  /// Calls `body(worker, runs...)` with a matching run of each image, in parallel.
   template <class Body>
   void for_each(const Body& body) const {
     const Index share = clamped<Index>(ceil_div(pixels_, 4 * workers_), max_run, 1 << 20);
@@ -70,13 +77,10 @@ class Scan {
       Index z = begin / axes_[0].length / axes_[1].length;
       for (Index left = end - begin; left > 0;) {
         const Index size = lesser(lesser(max_run, left), axes_[0].length - x);
-        std::array<Run, N> runs;
-        for (std::size_t v = 0; v < N; ++v) {
-          const Index step = axes_[0].stride[v];
-          runs[v] = {data_[v] + x * step + y * axes_[1].stride[v] + z * axes_[2].stride[v], step,
-                     size};
-        }
-        body(runs, worker);
+        [&]<std::size_t... V>(std::index_sequence<V...>) LK_LAMBDA {
+          body(worker, BasicRun<Bytes>{std::get<V>(data_) + offset(V, z, y, x), axes_[0].stride[V],
+                                       size}...);
+        }(std::make_index_sequence<N>{});
         left -= size;
         if ((x += size) < axes_[0].length) continue;
         x = 0;
@@ -94,6 +98,10 @@ class Scan {
     std::array<Index, N> stride;
   };
 
+  Index offset(std::size_t image, Index z, Index y, Index x) const {
+    return x * axes_[0].stride[image] + y * axes_[1].stride[image] + z * axes_[2].stride[image];
+  }
+
   /// Joins two axes into `inner` if `outer` merely continues it in every image.
   static void merge(Axis& inner, Axis& outer) {
     for (std::size_t v = 0; v < N; ++v)
@@ -104,7 +112,7 @@ class Scan {
 
   Index pixels_;
   int workers_;
-  std::array<std::byte*, N> data_;
+  std::tuple<Bytes*...> data_;
   std::array<Axis, 3> axes_;
 };
 
@@ -144,14 +152,14 @@ Index keep_flagged(const T* values, const u8* flags, Index n, T* kept) {
 /// so make it once for all passes.
 class OrderedMask {
  public:
-  OrderedMask(const View& mask, const View& image) : view(mask) {
+  OrderedMask(const ConstView& mask, const ConstView& image) : view(mask) {
     const Orientation turn = Orientation::by_memory(image);
     if (!mask || !is_transposed(turn(mask))) return;
     copy_ = StagedImage(turn(mask));
     copy_image(turn(mask), copy_.view);
     view = turn(copy_.view);
   }
-  View view;
+  ConstView view;
 
  private:
   StagedImage copy_;
@@ -161,21 +169,21 @@ class OrderedMask {
 template <class T>
 class Samples {
  public:
-  Samples(const View& image, const OrderedMask& mask, double cycles_per_pixel)
-      : scan_({image, mask.view}, cycles_per_pixel) {}
+  Samples(const ConstView& image, const OrderedMask& mask, double cycles_per_pixel)
+      : scan_(cycles_per_pixel, image, mask.view) {}
 
   int workers() const { return scan_.workers(); }
 
   /// Calls `body(values, count, worker)` on groups of 1 to `max_run` values, in parallel.
   template <class Body>
   void for_each(const Body& body) const {
-    scan_.for_each([&](const std::array<Run, 2>& runs, int worker) {
+    scan_.for_each([&](int worker, const ConstRun& pixels, const ConstRun& inside) {
       alignas(cache_line) T buffer[max_run];
       alignas(cache_line) u8 flags[max_run];
-      Index n = runs[0].size;
-      const T* values = runs[0].dense(buffer);
-      if (runs[1].data) {
-        n = keep_flagged(values, runs[1].dense(flags), n, buffer);
+      Index n = pixels.size;
+      const T* values = pixels.dense(buffer);
+      if (inside.data) {
+        n = keep_flagged(values, inside.dense(flags), n, buffer);
         values = buffer;
       }
       if (!all_finite(values, n)) {
@@ -188,7 +196,7 @@ class Samples {
   }
 
  private:
-  Scan<2> scan_;
+  Scan<const std::byte, const std::byte> scan_;
 };
 
 }  // namespace lk::LK_ISA

@@ -12,7 +12,7 @@ namespace lk {
 class Orientation {
  public:
   /// `layout` is the array whose memory order counts most.
-  explicit Orientation(const View& layout) {
+  explicit Orientation(const ConstView& layout) {
     const Extent shape = layout.shape, stride = layout.stride;
     const auto is_denser = [&](Index length, Index step) {
       return length > 1 && std::abs(step) < std::abs(stride.x);
@@ -25,13 +25,13 @@ class Orientation {
   }
 
   /// For kernels that round floats, whose result must not depend on the layout.
-  static Orientation by_shape(View view) {
+  static Orientation by_shape(ConstView view) {
     view.stride = {};
     return Orientation(view);
   }
 
   /// The axis that is dense in memory, however short.
-  static Orientation by_memory(View view) {
+  static Orientation by_memory(ConstView view) {
     for (Index* length : {&view.shape.z, &view.shape.y, &view.shape.x})
       if (*length > 1) *length = long_row;
     return Orientation(view);
@@ -43,7 +43,8 @@ class Orientation {
     return values;
   }
 
-  View operator()(View view) const {
+  template <class Byte>
+  BasicView<Byte> operator()(BasicView<Byte> view) const {
     view.shape = (*this)(view.shape);
     view.stride = (*this)(view.stride);
     return view;

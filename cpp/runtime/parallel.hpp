@@ -31,7 +31,7 @@ void parallel_for(Index count, int workers, const Body& body) {
 /// Calls `body(index)` for each image of a batch. A batch with enough images is spread over the
 /// threads; otherwise each image may spread its own loops.
 template <class Body>
-void for_each_image(const View& batch, double cycles_per_pixel, const Body& body) {
+void for_each_image(const ConstView& batch, double cycles_per_pixel, const Body& body) {
   const double cycles = cycles_per_pixel * static_cast<double>(batch.pixels()) + 2000;
   const int workers = workers_for(cycles * static_cast<double>(batch.count));
   const bool spread =

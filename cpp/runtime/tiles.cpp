@@ -16,7 +16,7 @@ Index even_size(Index length, Index limit, Index multiple = 1) {
 
 }  // namespace
 
-bool is_transposed(const View& view) {
+bool is_transposed(const ConstView& view) {
   const Index step = std::abs(view.stride.x);
   const auto is_closer = [&](Index length, Index stride) {
     return length > 1 && stride != 0 && std::abs(stride) < step;
@@ -28,7 +28,7 @@ bool is_transposed(const View& view) {
          (is_closer(view.shape.y, view.stride.y) || is_closer(view.shape.z, view.stride.z));
 }
 
-TileGrid::TileGrid(const View& batch, const TileHints& hints)
+TileGrid::TileGrid(const ConstView& batch, const TileHints& hints)
     : images_(batch.count), shape_(batch.shape), size_(batch.shape) {
   const Extent halo = hints.halo;
   const double cycles = hints.cycles * static_cast<double>(batch.pixels());

@@ -34,11 +34,11 @@ constexpr Index width_in_cache(Index rows, Index item_size) {
 }
 
 /// True if rows are quicker to reach through a transposed copy than pixel by pixel.
-bool is_transposed(const View& view);
+bool is_transposed(const ConstView& view);
 
 class TileGrid {
  public:
-  TileGrid(const View& batch, const TileHints& hints);
+  TileGrid(const ConstView& batch, const TileHints& hints);
 
   Index count() const { return images_ * volume(cuts_); }
   Tile operator[](Index index) const;
@@ -52,7 +52,7 @@ class TileGrid {
 
 /// Calls `body(tile)` for every tile, in parallel.
 template <class Body>
-void for_each_tile(const View& batch, const TileHints& hints, const Body& body) {
+void for_each_tile(const ConstView& batch, const TileHints& hints, const Body& body) {
   const TileGrid grid(batch, hints);
   parallel_for(grid.count(), grid.workers(), [&](Index index, int) { body(grid[index]); });
 }

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "shared/quantize.hpp"
+#include "shared/tables.hpp"
 
 namespace lk {
 
 inline constexpr int clahe_bins = 256;
 
 /// The size of a tile. If any axis does not divide evenly, the image is extended along all.
-LK_SHARED constexpr Extent clahe_tile_size(const View& image, Extent tiles) {
+LK_SHARED constexpr Extent clahe_tile_size(const ConstView& image, Extent tiles) {
   const Extent shape = image.shape;
   const bool even = shape.z % tiles.z == 0 && shape.y % tiles.y == 0 && shape.x % tiles.x == 0;
   const Index extra = even ? 0 : 1;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "shared/pixel.hpp"
+#include "shared/tables.hpp"
 
 namespace lk {
 

@@ -43,10 +43,10 @@ struct GradientWeights {
 /// vanish.
 template <class T>
 struct CannyLevels {
-  LK_SHARED CannyLevels(double low_threshold, double high_threshold)
-      : scale(static_cast<T>(clamped(unit_scale(0, high_threshold), 1 / bound, bound))),
-        low(squared(low_threshold * scale)),
-        high(squared(high_threshold * scale)) {}
+  LK_SHARED explicit CannyLevels(Bounds thresholds)
+      : scale(static_cast<T>(clamped(unit_scale(0, thresholds.high), 1 / bound, bound))),
+        low(squared(thresholds.low * scale)),
+        high(squared(thresholds.high * scale)) {}
 
   static constexpr double bound = std::is_same_v<T, float> ? 0x1p80 : 0x1p800;
   LK_SHARED static T squared(double value) { return static_cast<T>(lesser(value * value, 1e38)); }
@@ -99,7 +99,7 @@ LK_SHARED_INLINE V squared_magnitude(const Axes<V>& d, const GradientWeights<T>&
 
 /// Calls `body.template operator()<T, Dims, Directions>()`.
 template <class Body>
-void visit_operator(const View& image, const GradientOperator& op, const Body& body) {
+void visit_operator(const ConstView& image, const GradientOperator& op, const Body& body) {
   visit_real(image.dtype, [&]<class T>() {
     if (image.ndim == 2 && op.directions == 4) body.template operator()<T, 2, 4>();
     else if (image.ndim == 2) body.template operator()<T, 2, 2>();

@@ -1,6 +1,7 @@
 // Grey levels from values, for texture and CLAHE on the CPU and in CUDA.
 #pragma once
 
+#include "lesionkit/texture.hpp"
 #include "shared/pixel.hpp"
 
 namespace lk {
@@ -13,7 +14,8 @@ struct Quantizer {
 
   /// Row `image` of a table of bins.
   LK_SHARED static Quantizer of(Table<const double> bins, Index image) {
-    return {bins[3 * image], bins[3 * image + 1], bins[3 * image + 2]};
+    const double* const row = &bins[image * BinsColumn::count];
+    return {row[BinsColumn::origin], row[BinsColumn::scale], row[BinsColumn::levels]};
   }
 
   LK_SHARED u16 operator()(double value) const {

@@ -15,10 +15,10 @@ __global__ void __launch_bounds__(block_threads, 1) prepare_kernel(Points points
   if (threadIdx.x > 0) return;
   double low = 0, high = 0;
   for (int c = 0; c < points.channels; ++c) {
-    const double* const range = points.ranges + 2 * (c * points.image.count + i);
-    if (range[1] / 2 - range[0] / 2 > high / 2 - low / 2) {
-      low = range[0];
-      high = range[1];
+    const Bounds range = points.range(i, c);
+    if (range.high / 2 - range.low / 2 > high / 2 - low / 2) {
+      low = range.low;
+      high = range.high;
     }
   }
   const double scale = unit_scale(low, high);
@@ -26,7 +26,8 @@ __global__ void __launch_bounds__(block_threads, 1) prepare_kernel(Points points
 }
 
 __global__ void __launch_bounds__(block_threads, 1)
-    label_kernel(Points points, Stretches stretches, View shares, View labels, double* inertias) {
+    label_kernel(Points points, Stretches stretches, ConstView shares, View labels,
+                 double* inertias) {
   const Index i = stretches.image();
   const int used = points.progress[i].used;
   double inertia = 0;
@@ -61,7 +62,7 @@ void write_own_memberships(const Context& context, Points points, double m, View
   });
 }
 
-void weigh_by_support(const Context& context, View shares, View support) {
+void weigh_by_support(const Context& context, View shares, ConstView support) {
   for_each_pixel(context, shares, [=] __device__(Index i, Extent at) {
     const auto product = [&](Index j) {
       return read<double>(shares.image(i).channel(j), at) *
@@ -84,12 +85,13 @@ View as_images(View dense) {
 
 }  // namespace
 
-Points prepare_points(const Context& context, const View& image, const View& mask,
+Points prepare_points(const Context& context, const ConstView& image, const ConstView& mask,
                       Table<double> centers) {
   const Index count = image.count, channels = image.channels;
-  double* const ranges = context.scratch<double>(2 * channels * count);
+  const Index per_channel = count * BoundsColumn::count;
+  double* const ranges = context.scratch<double>(channels * per_channel);
   for (Index c = 0; c < channels; ++c)
-    value_range(context, image.channel(c), mask, {ranges + 2 * c * count, 2 * count});
+    value_range(context, image.channel(c), mask, {ranges + c * per_channel, per_channel});
   const Points points{image,
                       mask,
                       static_cast<int>(centers.size / (count * channels)),
@@ -116,7 +118,7 @@ void write_memberships(const Context& context, const Points& points, const Fuzzi
   weigh_by_support(context, out, support);
 }
 
-void write_labels(const Context& context, const Points& points, const View& shares,
+void write_labels(const Context& context, const Points& points, const ConstView& shares,
                   bool with_inertia, const Clusters& out) {
   const Stretches stretches(points.image, 2048);
   double *const inertias = context.scratch<double>(stretches.count), *const summary =
@@ -128,9 +130,9 @@ void write_labels(const Context& context, const Points& points, const View& shar
     double inertia = 0;
     for (Index p = 0; with_inertia && p < stretches.per_image; ++p)
       inertia += inertias[i * stretches.per_image + p];
-    summary[3 * i] = inertia / progress.scale / progress.scale;
-    summary[3 * i + 1] = static_cast<double>(progress.iterations);
-    summary[3 * i + 2] = progress.converged;
+    ClusterSummary{inertia / progress.scale / progress.scale, progress.iterations,
+                   progress.converged != 0}
+        .write(summary, i);
   });
 }
 

@@ -12,8 +12,8 @@ Table<T> rows_of(Table<T> table, Index images, Index first, Index count) {
   return {table.data + first * row, count * row};
 }
 
-void label_by_thresholds(const Context& context, View image, View mask, const double* all_centers,
-                         Index k, View labels) {
+void label_by_thresholds(const Context& context, ConstView image, ConstView mask,
+                         const double* all_centers, Index k, View labels) {
   for_each_pixel(context, image, [=] __device__(Index i, Extent at) {
     const double value = read<double>(image.image(i), at), *const centers = all_centers + i * k;
     u8 label = 1;
@@ -24,7 +24,7 @@ void label_by_thresholds(const Context& context, View image, View mask, const do
   });
 }
 
-void cluster_part(const Context& context, const View& image, const View& mask,
+void cluster_part(const Context& context, const ConstView& image, const ConstView& mask,
                   const Iteration& iteration, const Fuzziness* fuzziness, Index k,
                   const Clusters& out) {
   const bool gray = image.channels == 1, spatial = fuzziness && fuzziness->radius != Extent{};
@@ -50,7 +50,7 @@ void cluster_part(const Context& context, const View& image, const View& mask,
   write_labels(context, points, shares, !fuzziness, out);
 }
 
-void cluster(const Context& context, const View& image, const View& mask,
+void cluster(const Context& context, const ConstView& image, const ConstView& mask,
              const Iteration& iteration, const Fuzziness* fuzziness, const Clusters& out) {
   const Index n = image.count, k = out.centers.size / (n * image.channels);
   const bool spatial = fuzziness && fuzziness->radius != Extent{};
@@ -67,7 +67,7 @@ void cluster(const Context& context, const View& image, const View& mask,
 
 /// `wanted(first)` says where the results go, from image `first` on.
 template <class Wanted>
-void solve(const Context& context, const View& image, const View& mask, Index k,
+void solve(const Context& context, const ConstView& image, const ConstView& mask, Index k,
            const Wanted& wanted) {
   for_each_part(context, image.count, gray_bytes(image, k),
                 [&](const Context& own, Index first, Index count) {
@@ -80,27 +80,29 @@ void solve(const Context& context, const View& image, const View& mask, Index k,
 
 }  // namespace
 
-void otsu(const Context& context, const View& image, const View& mask, Table<double> out) {
+void otsu(const Context& context, const ConstView& image, const ConstView& mask,
+          Table<double> out) {
   solve(context, image, mask, 2, [&](Index first) { return Optimum{2, out.data + first}; });
 }
 
-void wcss_curve(const Context& context, const View& image, const View& mask, Table<double> out) {
+void wcss_curve(const Context& context, const ConstView& image, const ConstView& mask,
+                Table<double> out) {
   const Index k = out.size / image.count;
   solve(context, image, mask, k,
         [&](Index first) { return Optimum{k, nullptr, out.data + first * k}; });
 }
 
-void kmeans(const Context& context, const ChannelView& image, const View& mask,
+void kmeans(const Context& context, const ConstChannelView& image, const ConstView& mask,
             const Iteration& iteration, const Clusters& out) {
   cluster(context, image, mask, iteration, nullptr, out);
 }
 
-void fuzzy_cmeans(const Context& context, const ChannelView& image, const View& mask,
+void fuzzy_cmeans(const Context& context, const ConstChannelView& image, const ConstView& mask,
                   const Iteration& iteration, const Fuzziness& fuzziness, const Clusters& out) {
   cluster(context, image, mask, iteration, &fuzziness, out);
 }
 
-void memberships(const Context& context, const ChannelView& image, const View& mask,
+void memberships(const Context& context, const ConstChannelView& image, const ConstView& mask,
                  Table<const double> centers, const Fuzziness& fuzziness, const ChannelView& out) {
   const Table<double> copy{context.scratch<double>(centers.size), centers.size};
   for_each_index(context, centers.size, [=] __device__(Index i) { copy[i] = centers[i]; });

@@ -55,9 +55,7 @@ __global__ void __launch_bounds__(block_threads, 1)
   __syncthreads();  // with no iteration, others may still be counting the centres
   if (threadIdx.x > 0) return;
   sort_distinct(centers, used, k, 1);
-  summary[3 * image] = 0;
-  summary[3 * image + 1] = static_cast<double>(iterations);
-  summary[3 * image + 2] = converged;
+  ClusterSummary{0, iterations, converged}.write(summary, image);
 }
 
 }  // namespace

@@ -11,11 +11,11 @@ struct Optimum {
   double* thresholds = nullptr;  ///< (count): the top of the first class
   double* wcss = nullptr;        ///< (count, k)
   double* centers = nullptr;     ///< (count, k)
-  double* summary = nullptr;     ///< (count, 3)
+  double* summary = nullptr;     ///< (count, SummaryColumn)
 };
 
 /// The scratch for each image, levels included.
-inline Index gray_bytes(const View& images, Index k) {
+inline Index gray_bytes(const ConstView& images, Index k) {
   return level_bytes(images) + (level_capacity(images) + 1) * (56 + 4 * k) + 32 * k;
 }
 

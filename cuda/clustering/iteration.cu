@@ -11,7 +11,8 @@ constexpr Index steps_between_looks = 24, most_partial_sums = 1 << 18;
 
 /// `m` is 0 for Lloyd's iteration. `shares` are the memberships of spatial FCM, or none.
 __global__ void __launch_bounds__(block_threads, 1)
-    accumulate_kernel(Points points, Stretches stretches, double m, View shares, double* all_sums) {
+    accumulate_kernel(Points points, Stretches stretches, double m, ConstView shares,
+                      double* all_sums) {
   const Index i = stretches.image();
   const Progress progress = points.progress[i];
   if (progress.converged) return;

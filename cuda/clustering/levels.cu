@@ -9,7 +9,7 @@ constexpr Index sorted_in_block = 2 * block_threads;
 constexpr u64 no_key = ~u64{0};
 
 __global__ void __launch_bounds__(block_threads, 1)
-    histogram_kernel(View images, View mask, Stretches stretches, int lowest, int bins,
+    histogram_kernel(ConstView images, ConstView mask, Stretches stretches, int lowest, int bins,
                      u32* histograms) {
   u32 *const near = shared_memory<u32>(), *const zero_bin =
                                               histograms + stretches.image() * bins - lowest;
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(block_threads, 1)
   if (threadIdx.x == 0) levels.sizes[blockIdx.x] = size;
 }
 
-void sort_levels(const Context& context, View images, View mask, Levels levels) {
+void sort_levels(const Context& context, ConstView images, ConstView mask, Levels levels) {
   Index length = sorted_in_block;
   while (length < images.pixels()) length *= 2;
   u64* const keys = context.scratch<u64>(images.count * length);
@@ -124,7 +124,8 @@ void sort_levels(const Context& context, View images, View mask, Levels levels) 
          length, levels);
 }
 
-void count_levels(const Context& context, const View& images, const View& mask, Levels levels) {
+void count_levels(const Context& context, const ConstView& images, const ConstView& mask,
+                  Levels levels) {
   const int bins = 1 << 8 * size_of(images.dtype),
             lowest = images.dtype == DType::i16 ? -bins / 2 : 0;
   u32* const histograms = context.scratch<u32>(images.count * bins);
@@ -139,7 +140,7 @@ void count_levels(const Context& context, const View& images, const View& mask, 
 
 }  // namespace
 
-Levels find_levels(const Context& context, const View& images, const View& mask) {
+Levels find_levels(const Context& context, const ConstView& images, const ConstView& mask) {
   const Index capacity = level_capacity(images);
   const Levels levels{capacity, context.scratch<Index>(images.count),
                       context.scratch<double>(images.count * capacity),

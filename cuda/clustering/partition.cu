@@ -147,9 +147,7 @@ __global__ void __launch_bounds__(block_threads, 1)
       solver.describe(classes, [&](Index c, double centre) { centers[c] = centre; });
   if (!first) return;
   for (Index c = classes; c < k; ++c) centers[c] = c > 0 ? centers[c - 1] : 0;
-  out.summary[3 * i] = inertia;
-  out.summary[3 * i + 1] = 0;
-  out.summary[3 * i + 2] = 1;
+  ClusterSummary{inertia, 0, true}.write(out.summary, i);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "clustering/classes.cuh"
+#include "shared/tables.hpp"
 
 namespace lk::cuda {
 
@@ -16,10 +17,10 @@ struct Progress {
 
 /// A batch with its centres. It is passed to kernels by value.
 struct Points {
-  View image, mask;
+  ConstView image, mask;
   int k, channels;
   double* centers;       ///< (count, k, channels), in the image's units
-  const double* ranges;  ///< (channels, count, 2)
+  const double* ranges;  ///< (channels, count, BoundsColumn)
   Progress* progress;
 
   __device__ double* center(Index i, int j) const { return centers + (i * k + j) * channels; }
@@ -34,9 +35,10 @@ struct Points {
   __device__ double value(Index i, int c, Extent at) const {
     return read<double>(image.image(i).channel(c), at);
   }
+  __device__ Bounds range(Index i, int c) const { return Bounds::of(ranges, c * image.count + i); }
   __device__ double origin(Index i, int c) const {
-    const double* const range = ranges + 2 * (c * image.count + i);
-    return clamped(0.0, range[0], range[1]);
+    const Bounds own = range(i, c);
+    return clamped(0.0, own.low, own.high);
   }
 
   /// Squared, in coordinates.
@@ -57,7 +59,7 @@ struct Points {
 };
 
 /// Finds the frame of each image, and takes all `k` centres as in use.
-Points prepare_points(const Context& context, const View& image, const View& mask,
+Points prepare_points(const Context& context, const ConstView& image, const ConstView& mask,
                       Table<double> centers);
 
 /// Greedy k-means++ on a sample of the points.
@@ -75,12 +77,12 @@ void write_memberships(const Context& context, const Points& points, const Fuzzi
                        const View& out, const View& support);
 
 /// Labels by the nearest centre, or by the largest of `shares` if there are any, and the summary.
-void write_labels(const Context& context, const Points& points, const View& shares,
+void write_labels(const Context& context, const Points& points, const ConstView& shares,
                   bool with_inertia, const Clusters& out);
 
 /// Scratch with one channel for each class, in the type that memberships have.
 inline View scratch_shares(const Context& context, const Points& points) {
-  View like = points.image;
+  ConstView like = points.image;
   like.channels = points.k;
   return scratch_like(context, like, like.dtype == DType::f64 ? DType::f64 : DType::f32);
 }

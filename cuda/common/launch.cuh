@@ -107,14 +107,18 @@ void for_each_part(const Context& context, Index images, Index bytes_per_image, 
 }
 
 /// Dense scratch images with the count, channels and shape of `like`.
-inline View scratch_like(const Context& context, View like, DType dtype) {
-  const Index item = size_of(dtype);
-  like.dtype = dtype;
-  like.stride = {like.shape.y * like.shape.x * item, like.shape.x * item, item};
-  like.channel_stride = like.pixels() * item;
-  like.image_stride = like.channels * like.channel_stride;
-  like.data = context.allocate(like.count * like.image_stride);
-  return like;
+inline View scratch_like(const Context& context, const ConstView& like, DType dtype) {
+  const Index item = size_of(dtype), channel_bytes = like.pixels() * item,
+              image_bytes = like.channels * channel_bytes;
+  return {.data = context.allocate(like.count * image_bytes),
+          .dtype = dtype,
+          .ndim = like.ndim,
+          .count = like.count,
+          .channels = like.channels,
+          .shape = like.shape,
+          .image_stride = image_bytes,
+          .channel_stride = channel_bytes,
+          .stride = {like.shape.y * like.shape.x * item, like.shape.x * item, item}};
 }
 
 }  // namespace lk::cuda

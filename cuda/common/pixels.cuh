@@ -21,7 +21,7 @@ __device__ __forceinline__ void with_type(DType dtype, const Body& body) {
 }
 
 template <class W>
-__device__ __forceinline__ W read(const View& image, Extent at) {
+__device__ __forceinline__ W read(const ConstView& image, Extent at) {
   W value{};
   with_type(image.dtype,
             [&](auto type) { value = static_cast<W>(image.at<decltype(type)>(at.z, at.y, at.x)); });
@@ -43,11 +43,11 @@ __device__ __forceinline__ bool resolve(Extent& at, Extent shape, Border border)
 }
 
 template <class W>
-__device__ __forceinline__ W read(const View& image, Extent at, Border border) {
+__device__ __forceinline__ W read(const ConstView& image, Extent at, Border border) {
   return resolve(at, image.shape, border) ? read<W>(image, at) : W{};
 }
 
-__device__ __forceinline__ bool is_inside(const View& mask, Extent at) {
+__device__ __forceinline__ bool is_inside(const ConstView& mask, Extent at) {
   return !mask || mask.at<u8>(at.z, at.y, at.x) != 0;
 }
 
@@ -74,7 +74,7 @@ __device__ __forceinline__ double value_of(u64 key) {
 
 /// A batch cut into boxes, one for each block.
 struct Tiling {
-  Tiling(const View& batch, Extent tile_size)
+  Tiling(const ConstView& batch, Extent tile_size)
       : size(tile_size),
         cuts{ceil_div(batch.shape.z, size.z), ceil_div(batch.shape.y, size.y),
              ceil_div(batch.shape.x, size.x)},
@@ -106,7 +106,7 @@ __global__ void __launch_bounds__(block_threads, 1)
 
 /// Calls `body(image, position)` on the device for each pixel of a batch.
 template <class Body>
-void for_each_pixel(const Context& context, const View& batch, const Body& body) {
+void for_each_pixel(const Context& context, const ConstView& batch, const Body& body) {
   constexpr Index pixels_per_thread = 4;
   Index width = 1;
   while (width < lesser<Index>(batch.shape.x, 64)) width *= 2;
@@ -128,7 +128,7 @@ void for_each_index(const Context& context, Index count, const Body& body) {
 /// Each image cut into stretches of raster order, one for each block. The cuts depend on the size
 /// of an image alone, so float sums are the same in any batch.
 struct Stretches {
-  Stretches(const View& batch, Index least_length, Index most_per_image = 256)
+  Stretches(const ConstView& batch, Index least_length, Index most_per_image = 256)
       : pixels(batch.pixels()),
         length(round_up(greater(least_length, ceil_div(pixels, most_per_image)), block_threads)),
         per_image(ceil_div(pixels, length)),
@@ -144,9 +144,9 @@ struct Stretches {
 
   /// Calls `body(value)` for this thread's share of the finite values inside the mask.
   template <class Body>
-  __device__ __forceinline__ void for_each_sample(const View& images, const View& masks,
+  __device__ __forceinline__ void for_each_sample(const ConstView& images, const ConstView& masks,
                                                   const Body& body) const {
-    const View own = images.image(image()), mask = masks.image(image());
+    const ConstView own = images.image(image()), mask = masks.image(image());
     with_type(own.dtype, [&](auto type) {
       for (Index i = begin() + threadIdx.x, last = end(); i < last; i += block_threads) {
         const Extent at = position_of(i, own.shape);

@@ -7,7 +7,7 @@ constexpr Index stretch_length = 32768;
 
 /// A block counts one offset over one stretch, in shared memory if the matrix fits there.
 __global__ void __launch_bounds__(block_threads, 1)
-    count_pairs_kernel(View all_levels, Stretches stretches, const Extent* offsets,
+    count_pairs_kernel(ConstView all_levels, Stretches stretches, const Extent* offsets,
                        Index offset_count, int size, bool in_shared, bool symmetric, bool merged,
                        i64* all_counts) {
   const Index slot = stretches.image(), image = slot / offset_count;
@@ -54,9 +54,9 @@ __global__ void __launch_bounds__(block_threads, 1)
 
 }  // namespace
 
-View quantize(const Context& context, View image, View mask, const double* bins, Extent halo,
-              Border border) {
-  View like = image;
+View quantize(const Context& context, ConstView image, ConstView mask, const double* bins,
+              Extent halo, Border border) {
+  ConstView like = image;
   like.shape = {image.shape.z + 2 * halo.z, image.shape.y + 2 * halo.y, image.shape.x + 2 * halo.x};
   const View levels = scratch_like(context, like, DType::u16);
   for_each_pixel(context, levels, [=] __device__(Index i, Extent at) {
@@ -68,11 +68,11 @@ View quantize(const Context& context, View image, View mask, const double* bins,
   return levels;
 }
 
-void count_pairs(const Context& context, const View& levels, const Pairing& pairing, bool merged,
-                 i64* counts) {
+void count_pairs(const Context& context, const ConstView& levels, const Pairing& pairing,
+                 bool merged, i64* counts) {
   const Index offsets = std::ssize(pairing.offsets), cells = pairing.levels * pairing.levels;
   fill_bytes(context, counts, levels.count * (merged ? 1 : offsets) * cells);
-  View slots = levels;
+  ConstView slots = levels;
   slots.count *= offsets;
   const Stretches stretches(slots, stretch_length);
   const bool in_shared = cells * Index{sizeof(u32)} <= most_shared_bytes;
@@ -82,8 +82,8 @@ void count_pairs(const Context& context, const View& levels, const Pairing& pair
          in_shared, pairing.symmetric, merged, counts);
 }
 
-void glcm(const Context& context, const View& image, const View& mask, const Pairing& pairing,
-          Table<i64> out) {
+void glcm(const Context& context, const ConstView& image, const ConstView& mask,
+          const Pairing& pairing, Table<i64> out) {
   count_pairs(context, quantize(context, image, mask, pairing.bins.data), pairing, false, out.data);
 }
 

@@ -93,7 +93,7 @@ void average_defined(const Context& context, const double* values, Index images,
 
 }  // namespace
 
-void glcm_features(const Context& context, const View& image, const View& mask,
+void glcm_features(const Context& context, const ConstView& image, const ConstView& mask,
                    const Pairing& pairing, const FeatureRequest& request, Table<double> out) {
   const bool merged = request.aggregate == Aggregate::merge,
              averaged = request.aggregate == Aggregate::mean;
@@ -104,7 +104,7 @@ void glcm_features(const Context& context, const View& image, const View& mask,
   for_each_part(
       context, image.count, 2 * image.pixels() + 8 * matrices * (size * (size + 5) + features),
       [&](const Context& own, Index first, Index count) {
-        const double* const bins = pairing.bins.data + 3 * first;
+        const double* const bins = pairing.bins.data + first * BinsColumn::count;
         i64 *const counts = own.scratch<i64>(count * matrices * size * size),
                    *const marginals = own.scratch<i64>(count * matrices * 5 * size);
         double* const results = out.data + first * (out.size / image.count);

@@ -10,7 +10,8 @@ constexpr int map_threads = 64;
 constexpr Index list_budget = Index{256} << 20;
 
 struct MapPlan {
-  View levels, out;
+  ConstView levels;
+  View out;
   Extent window;
   const Extent* offsets;
   const Feature* features;
@@ -144,7 +145,8 @@ __global__ void __launch_bounds__(map_threads, 1) maps_kernel(MapPlan plan) {
        slot += Index{gridDim.x} * map_threads) {
     const Index i = slot / pixels;
     const Extent at = position_of(slot % pixels, plan.out.shape);
-    const View levels = plan.levels.image(i), out = plan.out.image(i);
+    const ConstView levels = plan.levels.image(i);
+    const View out = plan.out.image(i);
     const auto result = [&](Index f) -> float& {
       return out.channel(f).at<float>(at.z, at.y, at.x);
     };
@@ -168,8 +170,8 @@ __global__ void __launch_bounds__(map_threads, 1) maps_kernel(MapPlan plan) {
 
 }  // namespace
 
-void glcm_maps(const Context& context, const View& image, const View& mask, const Pairing& pairing,
-               const FeatureRequest& request, Extent radius, Border border,
+void glcm_maps(const Context& context, const ConstView& image, const ConstView& mask,
+               const Pairing& pairing, const FeatureRequest& request, Extent radius, Border border,
                const ChannelView& out) {
   const int offsets = static_cast<int>(pairing.offsets.size()),
             group_size = request.aggregate == Aggregate::merge ? offsets : 1;

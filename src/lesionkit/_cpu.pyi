@@ -1,5 +1,5 @@
-# The kernels of this module are typed by lesionkit._protocol.Backend.
-max_threads: int
+from enum import IntEnum
+from typing import Any
 
 def num_threads() -> int: ...
 def set_num_threads(count: int, /) -> None: ...
@@ -7,12 +7,17 @@ def default_num_threads(root: str, /) -> int: ...
 def available_isas() -> list[str]: ...
 def isa() -> str: ...
 def set_isa(name: str, /) -> None: ...
-def cluster_histogram(
-    values: object,
-    weights: object,
-    iteration: object,
-    fuzziness: object,
-    centers: object,
-    summary: object,
-    /,
-) -> None: ...
+
+class _Columns:
+    def __getattr__(self, name: str) -> int: ...
+
+max_threads: int
+Feature: type[IntEnum]
+BinsColumn: _Columns
+BoundsColumn: _Columns
+OverlapColumn: _Columns
+RegionColumn: _Columns
+SummaryColumn: _Columns
+
+# Each kernel, enum, constant and table of columns in cpp/include/lesionkit, by its own name.
+def __getattr__(name: str) -> Any: ...

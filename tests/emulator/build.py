@@ -8,6 +8,7 @@ import os
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +16,9 @@ import pybind11
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-_INCLUDES = [HERE, ROOT / "cuda", ROOT / "cpp", ROOT / "cpp/include"]
+_FOLDER = ROOT / "build/emulator"
+_GENERATED = _FOLDER / "generated"
+_INCLUDES = [HERE, ROOT / "cuda", ROOT / "cpp", ROOT / "cpp/include", _GENERATED]
 _COMPILE = [
     os.environ.get("CXX", "c++"),
     *["-std=c++20", "-O1", "-fPIC", "-ffp-contract=off", "-fno-strict-aliasing"],
@@ -40,11 +43,20 @@ def _run_unless_made(target, command):
     return target
 
 
+def _list_kernels():
+    """The header appears in one step, since another process may be compiling against it."""
+    _GENERATED.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=_FOLDER) as partial:
+        command = ["cmake", f"-DOUTPUT_DIR={partial}", "-P", ROOT / "cpp/list_kernels.cmake"]
+        subprocess.run(command, check=True, env=os.environ | {"LD_PRELOAD": ""})
+        Path(partial, "kernel_list.hpp").replace(_GENERATED / "kernel_list.hpp")
+
+
 @functools.cache
 def _library():
-    folder = ROOT / "build/emulator"
-    folder.mkdir(parents=True, exist_ok=True)
+    _list_kernels()
     places = [HERE, ROOT / "cuda", ROOT / "cpp/shared", ROOT / "cpp/include", ROOT / "cpp/bindings"]
+    places.append(_GENERATED)
     headers = sorted(
         p for place in places for p in place.rglob("*") if p.suffix in (".h", ".hpp", ".cuh")
     )
@@ -53,12 +65,12 @@ def _library():
     )
 
     def compile_one(source):
-        target = folder / f"{source.stem}-{_digest([source, *headers])}.o"
+        target = _FOLDER / f"{source.stem}-{_digest([source, *headers])}.o"
         return _run_unless_made(target, [*_COMPILE, "-c", "-xc++", source])
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         objects = list(pool.map(compile_one, sources))
-    return _run_unless_made(folder / f"{_digest(objects)}.so", [_COMPILE[0], "-shared", *objects])
+    return _run_unless_made(_FOLDER / f"{_digest(objects)}.so", [_COMPILE[0], "-shared", *objects])
 
 
 @functools.cache

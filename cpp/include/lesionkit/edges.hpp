@@ -11,14 +11,15 @@ struct GradientOperator {
 };
 
 /// The outputs are float64 for a float64 image, else float32. `components` has a channel per axis.
-LK_API void gradient(const View& image, const GradientOperator& op, const View& magnitude,
+LK_API void gradient(const ConstView& image, const GradientOperator& op, const View& magnitude,
                      const ChannelView& components);
 
 /// The standard deviation of the finite values of each image.
-LK_API void standard_deviation(const View& image, Table<double> out);
+LK_API void standard_deviation(const ConstView& image, Table<double> out);
 
-/// Sets `out` (uint8) to 1 on edges. `thresholds` is (count, 2): low and high.
-LK_API void canny(const View& image, Axes<double> sigma, Extent radius, const GradientOperator& op,
-                  Table<const double> thresholds, const View& out);
+/// Sets `out` (uint8) to 1 on edges. `thresholds` is (count, BoundsColumn). A row of two NaN, as
+/// from a deviation that overflowed, finds no edges.
+LK_API void canny(const ConstView& image, Axes<double> sigma, Extent radius,
+                  const GradientOperator& op, Table<const double> thresholds, const View& out);
 
 }  // namespace lk

@@ -1,4 +1,10 @@
-// Every kernel of lesionkit. Kernels trust their arguments to be as each header describes.
+// Every kernel of lesionkit. A kernel throws std::invalid_argument, before it writes anything,
+// unless its arguments are as its header describes. These rules hold for all:
+//  - Images are u8, u16, i16, f32 or f64, not empty, and aligned for their dtype.
+//  - The views of a call have one ndim, count and shape. Only a channel view has several channels.
+//  - A table has exactly the size of its stated shape.
+//  - No output shares a byte with another argument.
+// A kernel cannot know how much memory lies behind a view or a table.
 #pragma once
 
 #include "lesionkit/clustering.hpp"
@@ -8,4 +14,5 @@
 #include "lesionkit/runtime.hpp"
 #include "lesionkit/scores.hpp"
 #include "lesionkit/texture.hpp"
+#include "lesionkit/view.hpp"
 #include "lesionkit/wavelets.hpp"

@@ -7,12 +7,18 @@
 
 namespace lk {
 
-/// Pixels inside `a`, inside `b` and inside both: `out` is (count, 3). Inside means equal to
-/// `label` if there is one, else non-zero.
-LK_API void overlap(const View& a, const View& b, std::optional<double> label, Table<double> out);
+/// Pixels inside `a`, inside `b` and inside both.
+struct OverlapColumn {
+  static constexpr int first = 0, second = 1, both = 2, count = 3;
+};
+
+/// `out` is (count, OverlapColumn). Inside means equal to `label` if there is one, else non-zero.
+/// The images may be int32 too.
+LK_API void overlap(const ConstView& a, const ConstView& b, std::optional<double> label,
+                    Table<double> out);
 
 /// The larger of the two directed `percentile` distances between the boundaries of uint8 masks.
-LK_API void hausdorff(const View& a, const View& b, double percentile, Axes<double> spacing,
-                      Table<double> out);
+LK_API void hausdorff(const ConstView& a, const ConstView& b, double percentile,
+                      Axes<double> spacing, Table<double> out);
 
 }  // namespace lk

@@ -40,8 +40,16 @@ inline constexpr int feature_count = 25;
 /// How the matrices of several offsets become one value. A matrix with no pairs is left out.
 enum class Aggregate { none, mean, merge };
 
+inline constexpr Index max_levels = 4096;
+inline constexpr Index max_offsets = 1024;
+
+/// Where the first bin starts, bins per unit of value, and the image's bin count.
+struct BinsColumn {
+  static constexpr int origin = 0, scale = 1, levels = 2, count = 3;
+};
+
 struct Pairing {
-  /// (count, 3): where the first bin starts, bins per unit of value, and the image's bin count.
+  /// (count, BinsColumn). Its size may be left 0, since the images give it.
   Table<const double> bins;
   Index levels = 32;  ///< the greatest of those bin counts
   std::vector<Extent> offsets;
@@ -54,17 +62,23 @@ struct FeatureRequest {
 };
 
 /// `out` is (count, offsets, levels, levels).
-LK_API void glcm(const View& image, const View& mask, const Pairing& pairing,
+LK_API void glcm(const ConstView& image, const ConstView& mask, const Pairing& pairing,
                  Table<std::int64_t> out);
 
 /// `out` is (count, features), or (count, offsets, features) with no aggregation. NaN where there
 /// are no pairs.
-LK_API void glcm_features(const View& image, const View& mask, const Pairing& pairing,
+LK_API void glcm_features(const ConstView& image, const ConstView& mask, const Pairing& pairing,
                           const FeatureRequest& request, Table<double> out);
 
-/// The features of the window around each pixel, for at most 256 levels. `out` is dense float32
-/// with a channel per feature. A constant border counts as outside the mask.
-LK_API void glcm_maps(const View& image, const View& mask, const Pairing& pairing,
+inline constexpr Index max_map_levels = 256;
+inline constexpr Index max_map_window = 1 << 15;
+/// The most pixels of a window, times the offsets that are merged in it.
+inline constexpr Index max_merged_pairs = 1 << 20;
+
+/// The features of the window around each pixel, which must hold a pair at every offset. They are
+/// aggregated by `mean` or `merge`. `out` is float32 with dense rows and a channel per feature. A
+/// constant border counts as outside the mask.
+LK_API void glcm_maps(const ConstView& image, const ConstView& mask, const Pairing& pairing,
                       const FeatureRequest& request, Extent radius, Border border,
                       const ChannelView& out);
 

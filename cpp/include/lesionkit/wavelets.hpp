@@ -7,7 +7,9 @@
 
 namespace lk {
 
-LK_API void haar_split(const View& image, const View& approximation, const ChannelView& details);
-LK_API void haar_merge(const View& approximation, const ChannelView& details, const View& out);
+LK_API void haar_split(const ConstView& image, const View& approximation,
+                       const ChannelView& details);
+LK_API void haar_merge(const ConstView& approximation, const ConstChannelView& details,
+                       const View& out);
 
 }  // namespace lk

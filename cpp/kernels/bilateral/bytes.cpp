@@ -114,8 +114,8 @@ LK_INLINE Vec<u8> filter_vector(const std::vector<QuadRows>& quads, const u8* ro
   return gather_signed_bytes(means) ^ u8 { 128 };
 }
 
-void filter_tile(const View& image, const View& out, const Tile& tile, const Footprint& footprint,
-                 const Weights& weights, Extent radius, Border border) {
+void filter_tile(const ConstView& image, const View& out, const Tile& tile,
+                 const Footprint& footprint, const Weights& weights, Extent radius, Border border) {
   const RowReader<u8> reader(image, tile, radius, border);
   const RowWriter<u8> writer(out, tile);
   const Index width = tile.width();
@@ -143,7 +143,7 @@ void filter_tile(const View& image, const View& out, const Tile& tile, const Foo
 
 }  // namespace
 
-bool try_byte_tables(const View& image, const View& out, Table<const double> sigma_range,
+bool try_byte_tables(const ConstView& image, const View& out, Table<const double> sigma_range,
                      Axes<double> sigma, Extent radius, Border border) {
   if (image.dtype != DType::u8 || image.channels > 1) return false;
   const std::optional<Footprint> footprint = footprint_of(sigma, radius);
@@ -158,7 +158,8 @@ bool try_byte_tables(const View& image, const View& out, Table<const double> sig
   return true;
 }
 #else
-bool try_byte_tables(const View&, const View&, Table<const double>, Axes<double>, Extent, Border) {
+bool try_byte_tables(const ConstView&, const View&, Table<const double>, Axes<double>, Extent,
+                     Border) {
   return false;
 }
 #endif

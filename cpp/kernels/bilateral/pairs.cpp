@@ -7,6 +7,7 @@
 #include "kernels/bilateral/bytes.hpp"
 #include "lesionkit/filters.hpp"
 #include "loops/rows.hpp"
+#include "runtime/checks.hpp"
 #include "shared/weights.hpp"
 #include "simd/exp2.hpp"
 
@@ -51,7 +52,7 @@ class TileFilter {
   static constexpr int group = Channels == 1 ? (sizeof(Vec<T>) == 64 ? 3 : 2) : 1;
 
  public:
-  TileFilter(const ChannelView& image, const ChannelView& out, const Tile& tile, Extent radius,
+  TileFilter(const ConstChannelView& image, const ChannelView& out, const Tile& tile, Extent radius,
              Border border, T range_factor)
       : tile_(tile),
         radius_(radius),
@@ -230,7 +231,7 @@ class TileFilter {
 };
 
 template <class Pixel>
-void filter(const ChannelView& image, const ChannelView& out, Table<const double> sigma_range,
+void filter(const ConstChannelView& image, const ChannelView& out, Table<const double> sigma_range,
             Axes<double> sigma, Extent radius, Border border) {
   using T = Real<Pixel>;
   const auto taps = forward_taps<T>(sigma, radius);
@@ -251,9 +252,17 @@ void filter(const ChannelView& image, const ChannelView& out, Table<const double
 
 }  // namespace
 
-void bilateral_filter(const ChannelView& image, const ChannelView& out,
+void bilateral_filter(const ConstChannelView& image, const ChannelView& out,
                       Table<const double> sigma_range, Axes<double> sigma, Extent radius,
                       Border border) {
+  Checks check("image", image, pixel_dtypes, max_bilateral_channels);
+  check.output("out", out, image.dtype, {.channels = image.channels});
+  check.table("sigma_range", sigma_range, {image.count});
+  for (Index i = 0; i < image.count; ++i) require_not_negative("sigma_range", sigma_range[i]);
+  check.sigma("sigma", sigma);
+  check.radius("radius", radius, max_bilateral_window);
+  require_border(border);
+
   if (try_byte_tables(image, out, sigma_range, sigma, radius, border)) return;
   const auto run = image.dtype == DType::u8    ? filter<u8>
                    : image.dtype == DType::f64 ? filter<double>

@@ -1,6 +1,8 @@
 // The mean filter's choice of method, and the tiles that suit each.
 #include "kernels/box/methods.hpp"
 #include "lesionkit/filters.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 
@@ -10,7 +12,7 @@ namespace {
 constexpr Index least_radius_for_running_sums = 5;
 
 template <class T>
-void filter_by_axes(const View& image, const View& out, Extent radius, Border border) {
+void filter_by_axes(const ConstView& image, const View& out, Extent radius, Border border) {
   const TileHints hints{
       .halo = radius,
       .cycles = 0.15 * sizeof(T) * image.ndim,
@@ -23,7 +25,7 @@ void filter_by_axes(const View& image, const View& out, Extent radius, Border bo
   });
 }
 
-void filter_by_running_sums(const View& image, const View& out, Extent radius, Border border) {
+void filter_by_running_sums(const ConstView& image, const View& out, Extent radius, Border border) {
   for_each_tile(image, {.halo = radius, .cycles = 1, .max_width = 1024},
                 [&](const Tile& tile) { mean_by_running_sums(image, out, tile, radius, border); });
 }
@@ -42,8 +44,12 @@ auto method_for(DType dtype, Extent radius) {
 
 }  // namespace
 
-void box_filter(const View& image, const View& out, Extent radius, Border border) {
-  method_for(image.dtype, radius)(image, out, radius, border);
+void box_filter(const ConstView& image, const View& out, Extent radius, Border border) {
+  check_filter(image, out).radius("radius", radius);
+  require_border(border);
+
+  const Orientation turn = Orientation::by_shape(out);
+  method_for(image.dtype, turn(radius))(turn(image), turn(out), turn(radius), border);
 }
 
 }  // namespace lk::LK_ISA

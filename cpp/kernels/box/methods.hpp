@@ -8,15 +8,15 @@ namespace lk::LK_ISA {
 
 /// 3 x 3 windows of integers, read straight from the image. False if the layout does not allow it.
 template <class T>
-bool try_mean_of_nine(const View& image, const View& out, const Tile& tile, Border border);
+bool try_mean_of_nine(const ConstView& image, const View& out, const Tile& tile, Border border);
 
 /// Any window, summed along one axis after another.
 template <class T>
-void mean_by_axes(const View& image, const View& out, const Tile& tile, Extent radius,
+void mean_by_axes(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                   Border border);
 
 /// Wide 2-D windows of integers whose sums fit an int32.
-void mean_by_running_sums(const View& image, const View& out, const Tile& tile, Extent radius,
+void mean_by_running_sums(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                           Border border);
 
 }  // namespace lk::LK_ISA

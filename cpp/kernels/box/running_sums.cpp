@@ -11,7 +11,8 @@ namespace lk::LK_ISA {
 namespace {
 
 template <class Pixel>
-void filter(const View& image, const View& out, const Tile& tile, Extent radius, Border border) {
+void filter(const ConstView& image, const View& out, const Tile& tile, Extent radius,
+            Border border) {
   constexpr int step = lanes<u32>, rounds = std::bit_width(unsigned{step});
   const Index width = tile.width(), size = 2 * radius.x + 1, span = width + size - 1;
   const RowReader<Pixel> reader(image, tile, radius, border);
@@ -57,7 +58,7 @@ void filter(const View& image, const View& out, const Tile& tile, Extent radius,
 
 }  // namespace
 
-void mean_by_running_sums(const View& image, const View& out, const Tile& tile, Extent radius,
+void mean_by_running_sums(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                           Border border) {
   visit_among<u8, u16, i16>(
       image.dtype, [&]<class Pixel>() { filter<Pixel>(image, out, tile, radius, border); });

@@ -6,7 +6,7 @@
 namespace lk::LK_ISA {
 
 template <class T>
-bool try_mean_of_nine(const View& image, const View& out, const Tile& tile, Border border) {
+bool try_mean_of_nine(const ConstView& image, const View& out, const Tile& tile, Border border) {
   const auto across = [](Vec<T> a, Vec<T> b, Vec<T> c) LK_LAMBDA { return a + b + c; };
   const auto mean = [divide = divider<T>(9)](const ThreeRows<Vec<T>>& rows)
                         LK_LAMBDA { return divide(rows.upper + rows.lower + rows.outer); };
@@ -18,7 +18,7 @@ bool try_mean_of_nine(const View& image, const View& out, const Tile& tile, Bord
 }
 
 template <class T>
-void mean_by_axes(const View& image, const View& out, const Tile& tile, Extent radius,
+void mean_by_axes(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                   Border border) {
   const RowReader<T> reader(image, tile, radius, border);
   const RowWriter<T> writer(out, tile);
@@ -32,11 +32,11 @@ void mean_by_axes(const View& image, const View& out, const Tile& tile, Extent r
       });
 }
 
-template bool try_mean_of_nine<u16>(const View&, const View&, const Tile&, Border);
-template bool try_mean_of_nine<i32>(const View&, const View&, const Tile&, Border);
-template void mean_by_axes<u16>(const View&, const View&, const Tile&, Extent, Border);
-template void mean_by_axes<i32>(const View&, const View&, const Tile&, Extent, Border);
-template void mean_by_axes<float>(const View&, const View&, const Tile&, Extent, Border);
-template void mean_by_axes<double>(const View&, const View&, const Tile&, Extent, Border);
+template bool try_mean_of_nine<u16>(const ConstView&, const View&, const Tile&, Border);
+template bool try_mean_of_nine<i32>(const ConstView&, const View&, const Tile&, Border);
+template void mean_by_axes<u16>(const ConstView&, const View&, const Tile&, Extent, Border);
+template void mean_by_axes<i32>(const ConstView&, const View&, const Tile&, Extent, Border);
+template void mean_by_axes<float>(const ConstView&, const View&, const Tile&, Extent, Border);
+template void mean_by_axes<double>(const ConstView&, const View&, const Tile&, Extent, Border);
 
 }  // namespace lk::LK_ISA

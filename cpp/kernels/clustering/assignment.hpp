@@ -7,13 +7,13 @@
 namespace lk::LK_ISA {
 
 struct Scene {
-  const ChannelView& image;
-  const View& mask;
+  const ConstChannelView& image;
+  const ConstView& mask;
   Index index;
 };
 
 /// Labels the grey levels of one image by comparing them with the midpoints between sorted centres.
-void label_by_thresholds(const View& image, const OrderedMask& mask,
+void label_by_thresholds(const ConstView& image, const OrderedMask& mask,
                          const std::vector<double>& centers, const View& labels);
 
 /// Labels each pixel with its nearest centre, and returns the sum of squared distances.

@@ -2,8 +2,10 @@
 #include "lesionkit/clustering.hpp"
 
 #include "kernels/clustering/assignment.hpp"
+#include "kernels/clustering/checks.hpp"
 #include "kernels/clustering/iteration.hpp"
 #include "kernels/clustering/partition.hpp"
+#include "shared/tables.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -43,7 +45,7 @@ Outcome settle_on_levels(const GraySolution& solution, const Centers& given,
 /// Grey levels: everything but spatial FCM runs on the histogram.
 Outcome cluster_levels(const Scene& scene, Index k, const Iteration& iteration,
                        const Fuzziness* fuzziness, const Clusters& out) {
-  const View image = scene.image.image(scene.index);
+  const ConstView image = scene.image.image(scene.index);
   const OrderedMask mask(scene.mask.image(scene.index), image);
   const GraySolution solution = solve_gray(image, mask, k, k);
   Outcome outcome =
@@ -64,9 +66,9 @@ void report(const Outcome& outcome, bool is_fuzzy, Index k, double* centers, dou
   for (Index j = 0; j < k; ++j)
     for (Index c = 0; c < channels; ++c)
       centers[j * channels + c] = found > 0 ? outcome.centers[lesser(j, found - 1)][c] : 0;
-  summary[0] = is_fuzzy ? 0 : outcome.inertia;
-  summary[1] = static_cast<double>(outcome.progress.iterations);
-  summary[2] = outcome.progress.converged;
+  const Progress progress = outcome.progress;
+  ClusterSummary{is_fuzzy ? 0 : outcome.inertia, progress.iterations, progress.converged}.write(
+      summary, 0);
 }
 
 template <class T>
@@ -93,7 +95,7 @@ Outcome cluster_points(const Scene& scene, Index k, const Iteration& iteration,
   return outcome;
 }
 
-void cluster(const ChannelView& image, const View& mask, const Iteration& iteration,
+void cluster(const ConstChannelView& image, const ConstView& mask, const Iteration& iteration,
              const Fuzziness* fuzziness, const Clusters& out) {
   const Index channels = image.channels, k = out.centers.size / (image.count * channels);
   const bool on_levels = channels == 1 && (fuzziness || !iteration.given_start);
@@ -102,13 +104,15 @@ void cluster(const ChannelView& image, const View& mask, const Iteration& iterat
                                                : cluster_points<float>;
   for_each_image(image, cycles_per_pixel * (on_levels ? 1 : 20), [&](Index i) {
     report(run({image, mask, i}, k, iteration, fuzziness, out), fuzziness, k,
-           &out.centers[i * k * channels], &out.summary[3 * i]);
+           &out.centers[i * k * channels], &out.summary[i * SummaryColumn::count]);
   });
 }
 
 }  // namespace
 
-void otsu(const View& image, const View& mask, Table<double> out) {
+void otsu(const ConstView& image, const ConstView& mask, Table<double> out) {
+  check_pixels(image, mask).table("out", out, {image.count});
+
   for_each_image(image, cycles_per_pixel, [&](Index i) {
     const OrderedMask inside(mask.image(i), image);
     const auto [levels, partitions] = solve_gray(image.image(i), inside, 2, 2);
@@ -116,8 +120,10 @@ void otsu(const View& image, const View& mask, Table<double> out) {
   });
 }
 
-void wcss_curve(const View& image, const View& mask, Table<double> out) {
-  const Index max_k = out.size / image.count;
+void wcss_curve(const ConstView& image, const ConstView& mask, Table<double> out) {
+  const Index max_k = check_pixels(image, mask).open_table("out", out, {image.count});
+  require_between("the number of columns of out", max_k, 1, max_classes);
+
   for_each_image(image, cycles_per_pixel, [&](Index i) {
     const OrderedMask inside(mask.image(i), image);
     const GraySolution solution = solve_gray(image.image(i), inside, 1, max_k);
@@ -125,19 +131,39 @@ void wcss_curve(const View& image, const View& mask, Table<double> out) {
   });
 }
 
-void kmeans(const ChannelView& image, const View& mask, const Iteration& iteration,
+void kmeans(const ConstChannelView& image, const ConstView& mask, const Iteration& iteration,
             const Clusters& out) {
+  check_clusters(image, mask, iteration, out);
   cluster(image, mask, iteration, nullptr, out);
 }
 
-void fuzzy_cmeans(const ChannelView& image, const View& mask, const Iteration& iteration,
+void fuzzy_cmeans(const ConstChannelView& image, const ConstView& mask, const Iteration& iteration,
                   const Fuzziness& fuzziness, const Clusters& out) {
+  check_fuzziness(check_clusters(image, mask, iteration, out), fuzziness);
   cluster(image, mask, iteration, &fuzziness, out);
 }
 
 void cluster_histogram(Table<const double> values, Table<const double> weights,
                        const Iteration& iteration, std::optional<Fuzziness> fuzziness,
                        Table<double> centers, Table<double> summary) {
+  Checks check;
+  require_between("the number of values", values.size, 1, max_image_pixels);
+  check.table("values", values, {values.size});
+  check.table("weights", weights, {values.size});
+  for (Index i = 0; i < values.size; ++i) {
+    require(std::isfinite(values[i]) && (i == 0 || values[i] >= values[i - 1]), "values",
+            "must be finite and rise");
+    require(std::isfinite(weights[i]) && weights[i] > 0, "weights", "must be finite and above 0");
+  }
+  require_between("the number of centers", centers.size, 1, max_classes);
+  check.table("centers", centers, {centers.size});
+  check.table("summary", summary, {SummaryColumn::count});
+  check_iteration(iteration, centers);
+  if (fuzziness) {
+    check_exponent(fuzziness->m);
+    require(fuzziness->radius == Extent{}, "fuzziness.radius", "must be 0 for a histogram");
+  }
+
   GraySolution solution{
       {{values.data, values.data + values.size}, {weights.data, weights.data + weights.size}}, {}};
   solution.partitions = best_partitions(solution.levels, centers.size, centers.size);
@@ -146,8 +172,15 @@ void cluster_histogram(Table<const double> values, Table<const double> weights,
          fuzziness.has_value(), centers.size, centers.data, summary.data);
 }
 
-void memberships(const ChannelView& image, const View& mask, Table<const double> centers,
+void memberships(const ConstChannelView& image, const ConstView& mask, Table<const double> centers,
                  const Fuzziness& fuzziness, const ChannelView& out) {
+  Checks check = check_pixels(image, mask, max_cluster_channels);
+  check_fuzziness(check, fuzziness);
+  check.output("out", out, {DType::f32, real_dtype(image.dtype)}, {.channels = out.channels});
+  require_between("the number of channels of out", out.channels, 1, max_classes);
+  check.table("centers", centers, {image.count, out.channels, image.channels});
+  for (Index i = 0; i < centers.size; ++i) require(!std::isnan(centers[i]), "centers", "holds NaN");
+
   for_each_image(image, cycles_per_pixel, [&](Index i) {
     const Scene scene{image, mask, i};
     Centers distinct = centers_of(centers.data, scene, out.channels);

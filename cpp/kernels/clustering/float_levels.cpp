@@ -65,7 +65,7 @@ class FloatHistogram {
   __extension__ using Wide = unsigned __int128;
 
  public:
-  FloatHistogram(const View& image, const OrderedMask& mask, Range range)
+  FloatHistogram(const ConstView& image, const OrderedMask& mask, Range range)
       : samples_(image, mask, 2), low_(range.low) {
     const int bin_bits = clamped<int>(std::bit_width(static_cast<u64>(image.pixels())) - 3, 8, 12);
     shift_ = position_bits - bin_bits;
@@ -235,7 +235,8 @@ class FloatHistogram {
 };
 
 template <class T>
-GraySolution solve_floats(const View& image, const OrderedMask& mask, Index least_k, Index most_k) {
+GraySolution solve_floats(const ConstView& image, const OrderedMask& mask, Index least_k,
+                          Index most_k) {
   const Range range = range_of(image, mask);
   if (range.empty()) return {{}, best_partitions({}, least_k, most_k)};
   if (const auto levels = count_whole_levels(image, mask, range))
@@ -251,7 +252,8 @@ GraySolution solve_floats(const View& image, const OrderedMask& mask, Index leas
 
 }  // namespace
 
-GraySolution solve_gray(const View& image, const OrderedMask& mask, Index least_k, Index most_k) {
+GraySolution solve_gray(const ConstView& image, const OrderedMask& mask, Index least_k,
+                        Index most_k) {
   if (image.dtype == DType::f32) return solve_floats<float>(image, mask, least_k, most_k);
   if (image.dtype == DType::f64) return solve_floats<double>(image, mask, least_k, most_k);
   GraySolution solution{count_integer_levels(image, mask), {}};

@@ -4,13 +4,15 @@
 
 #include "lesionkit/clustering.hpp"
 #include "loops/scan.hpp"
+#include "runtime/checks.hpp"
+#include "shared/tables.hpp"
 #include "simd/bytes.hpp"
 
 namespace lk::LK_ISA {
 namespace {
 
 template <class T>
-Range typed_range(const View& image, const OrderedMask& mask) {
+Range typed_range(const ConstView& image, const OrderedMask& mask) {
   struct Extremes {
     Vec<T> low{std::numeric_limits<T>::max()}, high{std::numeric_limits<T>::lowest()};
   };
@@ -97,7 +99,7 @@ void count_by_bit_planes(const u8* values, u64* sums) {
 /// Counts of `bins` consecutive whole numbers, with `Tables` tables for each worker.
 template <int Tables, class T>
 struct Counter {
-  Counter(const View& image, const OrderedMask& mask, Index bin_count)
+  Counter(const ConstView& image, const OrderedMask& mask, Index bin_count)
       : bins(bin_count),
         pixels(image.pixels()),
         samples(image, mask, pixels > 16 * bins ? 1 : 0),
@@ -130,7 +132,7 @@ struct Counter {
 };
 
 template <int Tables, class T>
-Levels count_levels(const View& image, const OrderedMask& mask, Index low, Index bins) {
+Levels count_levels(const ConstView& image, const OrderedMask& mask, Index low, Index bins) {
   const Counter<Tables, T> counter(image, mask, bins);
   const bool by_planes = LK_HAS_BYTE_TABLES && sizeof(T) == 1 && image.pixels() >= 8 * max_run;
   const int plane_workers = by_planes ? counter.samples.workers() : 0;
@@ -152,7 +154,7 @@ Levels count_levels(const View& image, const OrderedMask& mask, Index low, Index
 
 /// Counts floats as their distances from `low`, and gives up at the first that is not whole.
 template <int Tables, class T>
-std::optional<Levels> count_whole_floats(const View& image, const OrderedMask& mask, T low,
+std::optional<Levels> count_whole_floats(const ConstView& image, const OrderedMask& mask, T low,
                                          Index bins) {
   const Counter<Tables, T> counter(image, mask, bins);
   std::atomic<bool> whole = true;
@@ -174,13 +176,13 @@ std::optional<Levels> count_whole_floats(const View& image, const OrderedMask& m
 
 }  // namespace
 
-Range range_of(const View& image, const OrderedMask& mask) {
+Range range_of(const ConstView& image, const OrderedMask& mask) {
   Range range;
   visit_pixel_or_label(image.dtype, [&]<class T>() { range = typed_range<T>(image, mask); });
   return range;
 }
 
-Levels count_integer_levels(const View& image, const OrderedMask& mask) {
+Levels count_integer_levels(const ConstView& image, const OrderedMask& mask) {
   if (image.dtype == DType::u8) return count_levels<4, u8>(image, mask, 0, 256);
 
   const Range range = range_of(image, mask);
@@ -194,7 +196,8 @@ Levels count_integer_levels(const View& image, const OrderedMask& mask) {
   return levels;
 }
 
-std::optional<Levels> count_whole_levels(const View& image, const OrderedMask& mask, Range range) {
+std::optional<Levels> count_whole_levels(const ConstView& image, const OrderedMask& mask,
+                                         Range range) {
   const double span = range.high - range.low;
   const bool may_be_whole = range.low == std::rint(range.low) && span == std::rint(span) &&
                             span > 1 && span < 65536 && std::abs(range.low) < 1e6;
@@ -207,11 +210,15 @@ std::optional<Levels> count_whole_levels(const View& image, const OrderedMask& m
   return levels;
 }
 
-void value_range(const View& image, const View& mask, Table<double> out) {
+void value_range(const ConstView& image, const ConstView& mask, Table<double> out) {
+  Checks check("image", image, pixel_or_label_dtypes);
+  check.mask(mask);
+  check.table("out", out, {image.count, BoundsColumn::count});
+
   for_each_image(image, 0.1, [&](Index i) {
     const Range range = range_of(image.image(i), OrderedMask(mask.image(i), image));
-    out[2 * i] = range.empty() ? 0 : range.low;
-    out[2 * i + 1] = range.empty() ? 0 : range.high;
+    const Bounds bounds = range.empty() ? Bounds{0, 0} : Bounds{range.low, range.high};
+    bounds.write(out.data, i);
   });
 }
 

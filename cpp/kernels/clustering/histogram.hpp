@@ -15,7 +15,7 @@ struct Range {
   bool empty() const { return low > high; }
 };
 
-Range range_of(const View& image, const OrderedMask& mask);
+Range range_of(const ConstView& image, const OrderedMask& mask);
 
 /// Grey levels in rising order, with the number of pixels at each.
 struct Levels {
@@ -31,9 +31,10 @@ struct Levels {
 };
 
 /// Every value that occurs in an 8- or 16-bit image.
-Levels count_integer_levels(const View& image, const OrderedMask& mask);
+Levels count_integer_levels(const ConstView& image, const OrderedMask& mask);
 
 /// The same for floats in `range`, if they hold such integers, as scans read into floats often do.
-std::optional<Levels> count_whole_levels(const View& image, const OrderedMask& mask, Range range);
+std::optional<Levels> count_whole_levels(const ConstView& image, const OrderedMask& mask,
+                                         Range range);
 
 }  // namespace lk::LK_ISA

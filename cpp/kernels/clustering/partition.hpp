@@ -20,6 +20,7 @@ struct GraySolution {
 };
 
 /// `best_partitions` of one image of any pixel type.
-GraySolution solve_gray(const View& image, const OrderedMask& mask, Index least_k, Index most_k);
+GraySolution solve_gray(const ConstView& image, const OrderedMask& mask, Index least_k,
+                        Index most_k);
 
 }  // namespace lk::LK_ISA

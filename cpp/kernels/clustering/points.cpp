@@ -39,7 +39,7 @@ Frame::Frame(const std::vector<Range>& ranges) {
   span = widest.high * scale - widest.low * scale;
 }
 
-Frame Frame::of(const ChannelView& image, Index index, const View& mask) {
+Frame Frame::of(const ConstChannelView& image, Index index, const ConstView& mask) {
   const OrderedMask inside(mask.image(index), image);
   std::vector<Range> ranges;
   for (Index c = 0; c < image.channels; ++c)
@@ -47,7 +47,7 @@ Frame Frame::of(const ChannelView& image, Index index, const View& mask) {
   return Frame(ranges);
 }
 
-TileHints point_tiles(const View& image, Index k, Extent halo) {
+TileHints point_tiles(const ConstView& image, Index k, Extent halo) {
   return {.halo = halo,
           .cycles = 0.4 * static_cast<double>((k + 2) * (image.channels + 2)),
           .max_width = halo.x == 0 ? block_size : (block_size - 2 * halo.x) / 64 * 64,
@@ -56,8 +56,8 @@ TileHints point_tiles(const View& image, Index k, Extent halo) {
 }
 
 template <class T>
-PointReader<T>::PointReader(const ChannelView& image, const View& mask, const Frame& frame,
-                            const Tile& tile, Extent halo)
+PointReader<T>::PointReader(const ConstChannelView& image, const ConstView& mask,
+                            const Frame& frame, const Tile& tile, Extent halo)
     : frame_(frame),
       size_(tile.width() + 2 * halo.x),
       halo_(halo.x),
@@ -98,7 +98,8 @@ const T* PointReader<T>::read(Index z, Index y) {
 }
 
 template <class T>
-Points<T>::Points(const ChannelView& image, Index index, const View& mask, const Frame& frame)
+Points<T>::Points(const ConstChannelView& image, Index index, const ConstView& mask,
+                  const Frame& frame)
     : channels_(image.channels),
       data_(round_up(image.pixels(), block_size) * (channels_ + 1), Uninitialized{}) {
   // Raster order, so that the sums do not depend on the layout. A strip of rows is read at a time.

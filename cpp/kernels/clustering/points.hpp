@@ -26,7 +26,7 @@ struct Centers {
 /// large common offset costs no precision.
 struct Frame {
   explicit Frame(const std::vector<Range>& ranges);
-  static Frame of(const ChannelView& image, Index index, const View& mask);
+  static Frame of(const ConstChannelView& image, Index index, const ConstView& mask);
 
   template <class T>
   std::vector<T> inward(const Centers& centers) const {
@@ -49,8 +49,8 @@ struct Frame {
 template <class T>
 class PointReader {
  public:
-  PointReader(const ChannelView& image, const View& mask, const Frame& frame, const Tile& tile,
-              Extent halo = {});
+  PointReader(const ConstChannelView& image, const ConstView& mask, const Frame& frame,
+              const Tile& tile, Extent halo = {});
 
   /// The next block. Points that take no part have zero coordinates and zero in `inside()`.
   const T* read(Index z, Index y);
@@ -65,13 +65,13 @@ class PointReader {
 };
 
 /// Tiles whose rows, with their halo, fit a block. They do not depend on the thread count.
-TileHints point_tiles(const View& image, Index k, Extent halo = {});
+TileHints point_tiles(const ConstView& image, Index k, Extent halo = {});
 
 /// The points that take part, packed in blocks. A block's last row holds their weights.
 template <class T>
 class Points {
  public:
-  Points(const ChannelView& image, Index index, const View& mask, const Frame& frame);
+  Points(const ConstChannelView& image, Index index, const ConstView& mask, const Frame& frame);
   Points(const Levels& levels, const Frame& frame);
 
   Index size() const { return size_; }

@@ -1,4 +1,5 @@
 #include "kernels/clustering/assignment.hpp"
+#include "kernels/clustering/checks.hpp"
 #include "loops/scan.hpp"
 #include "shared/clustering.hpp"
 
@@ -30,7 +31,7 @@ void label_run(const T* __restrict values, const u8* __restrict inside, Index n,
 }
 
 /// Labels one image with `first_label` plus the number of thresholds that each pixel is above.
-void count_thresholds_below(const View& image, const OrderedMask& mask,
+void count_thresholds_below(const ConstView& image, const OrderedMask& mask,
                             const std::vector<double>& limits, u8 first_label, const View& labels) {
   visit_pixel(image.dtype, [&]<class T>() {
     std::vector<T> thresholds;
@@ -39,12 +40,13 @@ void count_thresholds_below(const View& image, const OrderedMask& mask,
       else if (limit < std::numeric_limits<T>::max()) thresholds.push_back(round_down<T>(limit));
     }
     const double cycles = 0.03 * sizeof(T) * static_cast<double>(limits.size() + 1);
-    Scan<3>({image, mask.view, labels}, cycles).for_each([&](const auto& runs, int) {
+    const Scan scan(cycles, image, mask.view, labels);
+    scan.for_each([&](int, const ConstRun& pixels, const ConstRun& masked, const Run& result) {
       alignas(cache_line) T buffer[max_run];
       alignas(cache_line) u8 flags[max_run];
-      const u8* const inside = runs[1].data ? runs[1].dense(flags) : nullptr;
-      runs[2].template produce<u8>([&](u8* out) {
-        label_run(runs[0].dense(buffer), inside, runs[0].size, first_label, thresholds, out);
+      const u8* const inside = masked.data ? masked.dense(flags) : nullptr;
+      result.produce<u8>([&](u8* out) {
+        label_run(pixels.dense(buffer), inside, pixels.size, first_label, thresholds, out);
       });
     });
   });
@@ -52,7 +54,7 @@ void count_thresholds_below(const View& image, const OrderedMask& mask,
 
 }  // namespace
 
-void label_by_thresholds(const View& image, const OrderedMask& mask,
+void label_by_thresholds(const ConstView& image, const OrderedMask& mask,
                          const std::vector<double>& centers, const View& labels) {
   std::vector<double> limits;
   for (std::size_t j = 1; j < centers.size(); ++j)
@@ -60,8 +62,14 @@ void label_by_thresholds(const View& image, const OrderedMask& mask,
   count_thresholds_below(image, mask, limits, 1, labels);
 }
 
-void threshold(const View& image, const View& mask, Table<const double> thresholds,
+void threshold(const ConstView& image, const ConstView& mask, Table<const double> thresholds,
                const View& out) {
+  Checks check = check_pixels(image, mask);
+  check.table("thresholds", thresholds, {image.count});
+  for (Index i = 0; i < image.count; ++i)
+    require(!std::isnan(thresholds[i]), "thresholds", "holds NaN");
+  check.output("out", out, DType::u8);
+
   for_each_image(image, 0.1, [&](Index i) {
     const OrderedMask inside(mask.image(i), image);
     count_thresholds_below(image.image(i), inside, {thresholds[i]}, 0, out.image(i));

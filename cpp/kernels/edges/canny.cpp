@@ -1,5 +1,6 @@
 // Smoothing, gradient and suppression stream through rolling rows and leave two bits per pixel.
 // Hysteresis then floods the weak bits from the strong ones.
+#include "kernels/edges/checks.hpp"
 #include "kernels/smoothing.hpp"
 #include "loops/bits.hpp"
 #include "loops/neighbourhood.hpp"
@@ -40,7 +41,7 @@ LK_INLINE Flags<T> is_peak(Vec<T> own, Axes<Vec<T>> d, const Axes<T>& heading, c
 }
 
 template <class T, int Dims, int Directions>
-void find_peaks(const View& image, const Tile& tile, const GaussianWeights<T>& smoothing,
+void find_peaks(const ConstView& image, const Tile& tile, const GaussianWeights<T>& smoothing,
                 const GradientWeights<T> weights, T low, T high, BitImage& weak, BitImage& strong) {
   constexpr Index depth = Dims == 3 ? 1 : 0, rim = 2;
   const Tile wide{tile.image,
@@ -86,8 +87,19 @@ void find_peaks(const View& image, const Tile& tile, const GaussianWeights<T>& s
 
 }  // namespace
 
-void canny(const View& image, Axes<double> sigma, Extent radius, const GradientOperator& op,
+void canny(const ConstView& image, Axes<double> sigma, Extent radius, const GradientOperator& op,
            Table<const double> thresholds, const View& out) {
+  Checks check = check_operator(image, op);
+  check.sigma("sigma", sigma);
+  check.radius("radius", radius);
+  check.table("thresholds", thresholds, {image.count, BoundsColumn::count});
+  for (Index i = 0; i < image.count; ++i) {
+    const auto [low, high] = Bounds::of(thresholds.data, i);
+    require((low >= 0 && low <= high) || (std::isnan(low) && std::isnan(high)), "thresholds",
+            "must be 0 or more, and rise from low to high");
+  }
+  check.output("out", out, DType::u8);
+
   visit_operator(image, op, [&]<class T, int Dims, int Directions>() {
     const GaussianWeights<T> gaussian(sigma, radius);
     const TileHints hints{.halo = {radius.z + (Dims == 3 ? 2 : 0), radius.y + 2, radius.x + 2},
@@ -95,7 +107,7 @@ void canny(const View& image, Axes<double> sigma, Extent radius, const GradientO
                           .max_width = 2048 / sizeof(T),
                           .plane_bytes = sizeof(T)};
     for_each_image(image, hints.cycles, [&](Index i) {
-      const CannyLevels<T> levels(thresholds[2 * i], thresholds[2 * i + 1]);
+      const CannyLevels<T> levels(Bounds::of(thresholds.data, i));
       GaussianWeights<T> smoothing = gaussian;
       for (T& weight : smoothing.x) weight *= levels.scale;
       BitImage weak(image), strong(image);

@@ -1,12 +1,13 @@
 #include "lesionkit/edges.hpp"
 #include "loops/rows.hpp"
+#include "runtime/checks.hpp"
 #include "shared/moments.hpp"
 
 namespace lk::LK_ISA {
 namespace {
 
 template <class T>
-Spread spread_of(const View& image, const Tile& tile) {
+Spread spread_of(const ConstView& image, const Tile& tile) {
   const RowReader<T> reader(image, tile);
   const Index width = tile.width();
   const Buffer<T> row(width);
@@ -40,7 +41,9 @@ Spread spread_of(const View& image, const Tile& tile) {
 
 }  // namespace
 
-void standard_deviation(const View& image, Table<double> out) {
+void standard_deviation(const ConstView& image, Table<double> out) {
+  Checks("image", image, pixel_dtypes).table("out", out, {image.count});
+
   const TileGrid grid(image, {.cycles = 0.4, .fixed = true});
   std::vector<Spread> parts(grid.count()), totals(image.count);
   parallel_for(grid.count(), grid.workers(), [&](Index t, int) {

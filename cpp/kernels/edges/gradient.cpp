@@ -1,11 +1,16 @@
 #include "shared/gradient.hpp"
 
+#include "kernels/edges/checks.hpp"
 #include "loops/neighbourhood.hpp"
 
 namespace lk::LK_ISA {
 
-void gradient(const View& image, const GradientOperator& op, const View& magnitude,
+void gradient(const ConstView& image, const GradientOperator& op, const View& magnitude,
               const ChannelView& components) {
+  Checks check = check_operator(image, op);
+  check.output("magnitude", magnitude, real_dtype(image.dtype));
+  check.output("components", components, real_dtype(image.dtype), {.channels = image.ndim});
+
   visit_operator(image, op, [&]<class T, int Dims, int Directions>() {
     const GradientWeights<T> weights(op, Dims);
     const Extent halo{Dims == 3 ? 1 : 0, 1, 1};

@@ -53,7 +53,7 @@ void select_by_bisection(const std::vector<const K*>& rows, Index radius, K* win
 
 }  // namespace
 
-void median_by_bisection(const View& image, const View& out, const Tile& tile, Extent radius,
+void median_by_bisection(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                          Border border) {
   visit_pixel(image.dtype, [&]<class T>() {
     using K = Key<T>;

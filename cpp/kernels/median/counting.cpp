@@ -86,7 +86,8 @@ class Columns {
 };
 
 template <class Count>
-void filter(const View& image, const View& out, const Tile& tile, Extent radius, Border border) {
+void filter(const ConstView& image, const View& out, const Tile& tile, Extent radius,
+            Border border) {
   const RowReader<u8> reader(image, tile, radius, border);
   const RowWriter<u8> writer(out, tile);
   const Columns<Count> columns(tile.width() + 2 * radius.x);
@@ -119,7 +120,7 @@ void filter(const View& image, const View& out, const Tile& tile, Extent radius,
 
 }  // namespace
 
-void median_by_counting(const View& image, const View& out, const Tile& tile, Extent radius,
+void median_by_counting(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                         Border border) {
   const Extent size = window_of(radius);
   (size.z * size.y <= 127 ? filter<std::int8_t> : filter<i16>)(image, out, tile, radius, border);

@@ -1,9 +1,12 @@
 #include "kernels/median/methods.hpp"
 #include "lesionkit/filters.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
+namespace {
 
-void median_filter(const View& image, const View& out, Extent radius, Border border) {
+void filter(const ConstView& image, const View& out, Extent radius, Border border) {
   const Index count = volume(window_of(radius)), item = size_of(image.dtype);
   const bool counting = image.dtype == DType::u8 && count > 255;
   const double cycles =
@@ -17,6 +20,16 @@ void median_filter(const View& image, const View& out, Extent radius, Border bor
     else if (!try_median_by_network(image, out, tile, radius, border))
       median_by_bisection(image, out, tile, radius, border);
   });
+}
+
+}  // namespace
+
+void median_filter(const ConstView& image, const View& out, Extent radius, Border border) {
+  check_filter(image, out).radius("radius", radius, max_median_window);
+  require_border(border);
+
+  const Orientation turn(out);
+  filter(turn(image), turn(out), turn(radius), border);
 }
 
 }  // namespace lk::LK_ISA

@@ -21,7 +21,7 @@ LK_INLINE V median_of(const std::array<V, N>& shared, const std::array<V, M>& ou
 }
 
 template <class T>
-bool try_three_by_three(const View& image, const View& out, const Tile& tile, Border border) {
+bool try_three_by_three(const ConstView& image, const View& out, const Tile& tile, Border border) {
   using V = Vec<T>;
   const auto across = [](V a, V b, V c) LK_LAMBDA { return sorted(std::array{a, b, c}); };
   const auto down = [](const ThreeRows<std::array<V, 3>>& rows) LK_LAMBDA {
@@ -78,7 +78,8 @@ void select_two_rows(const RecentRows<K>& recent, K* earlier, Index n, K* above,
 }
 
 template <class T>
-void filter(const View& image, const View& out, const Tile& tile, Extent radius, Border border) {
+void filter(const ConstView& image, const View& out, const Tile& tile, Extent radius,
+            Border border) {
   if (radius == Extent{0, 1, 1} && try_three_by_three<T>(image, out, tile, border)) return;
   using K = Key<T>;
   const auto select = radius.z == 1   ? select_two_rows<3, 3, K>
@@ -106,7 +107,7 @@ void filter(const View& image, const View& out, const Tile& tile, Extent radius,
 
 }  // namespace
 
-bool try_median_by_network(const View& image, const View& out, const Tile& tile, Extent radius,
+bool try_median_by_network(const ConstView& image, const View& out, const Tile& tile, Extent radius,
                            Border border) {
   const bool is_square = radius.y == radius.x && radius.x >= 1 && radius.x <= 3;
   if (!(radius.z == 0 && is_square) && radius != Extent{1, 1, 1}) return false;

@@ -3,6 +3,8 @@
 // and then z moves outwards until no lane can improve.
 #include "lesionkit/scores.hpp"
 #include "loops/bits.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -130,8 +132,8 @@ class ColumnDistances {
   Buffer<double> known_;
 };
 
-double directed(const Boundary& from, const Boundary& to, const View& mask, Axes<double> spacing,
-                double percentile) {
+double directed(const Boundary& from, const Boundary& to, const ConstView& mask,
+                Axes<double> spacing, double percentile) {
   // The pixels of `from`, grouped by vector of columns.
   struct Query {
     i32 row, first;
@@ -170,10 +172,8 @@ double directed(const Boundary& from, const Boundary& to, const View& mask, Axes
                     : low + share * (std::sqrt(*std::min_element(below + 1, squares.end())) - low);
 }
 
-}  // namespace
-
-void hausdorff(const View& a, const View& b, double percentile, Axes<double> spacing,
-               Table<double> out) {
+void measure(const ConstView& a, const ConstView& b, double percentile, Axes<double> spacing,
+             Table<double> out) {
   for_each_image(a, 1, [&](Index i) {
     const Boundary first(BitImage::of(a, i)), second(BitImage::of(b, i));
     if (first.xs.empty() || second.xs.empty())
@@ -182,6 +182,20 @@ void hausdorff(const View& a, const View& b, double percentile, Axes<double> spa
       out[i] = greater(directed(first, second, a, spacing, percentile),
                        directed(second, first, a, spacing, percentile));
   });
+}
+
+}  // namespace
+
+void hausdorff(const ConstView& a, const ConstView& b, double percentile, Axes<double> spacing,
+               Table<double> out) {
+  Checks check("a", a, DType::u8);
+  check.input("b", b, DType::u8);
+  require_between("percentile", percentile, 0, 100);
+  check.spacing("spacing", spacing);
+  check.table("out", out, {a.count});
+
+  const Orientation turn = Orientation::by_shape(a);
+  measure(turn(a), turn(b), percentile, turn(spacing), out);
 }
 
 }  // namespace lk::LK_ISA

@@ -1,9 +1,17 @@
 #include "lesionkit/regions.hpp"
 #include "loops/bits.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 
-void fill_holes(const View& mask, const View& out) {
+void fill_holes(const ConstView& given_mask, const View& given_out) {
+  Checks("mask", given_mask, DType::u8)
+      .output("out", given_out, DType::u8, {.may_be_in_place = true});
+
+  const Orientation turn(given_out);
+  const ConstView mask = turn(given_mask);
+  const View out = turn(given_out);
   for_each_image(mask, 0.4, [&](Index i) {
     BitImage background = BitImage::of(mask, i), outside(mask);
     const Extent last{mask.shape.z - 1, mask.shape.y - 1, mask.shape.x - 1};

@@ -1,6 +1,7 @@
 // Runs of pixels are numbered by counting bits, and joined wherever two of them first touch.
 #include "lesionkit/regions.hpp"
 #include "loops/bits.hpp"
+#include "runtime/checks.hpp"
 #include "runtime/orientation.hpp"
 #include "runtime/sort.hpp"
 
@@ -144,9 +145,13 @@ class Labeller {
 
 }  // namespace
 
-void label(const View& given_mask, int connectivity, const View& given_out) {
+void label(const ConstView& given_mask, int connectivity, const View& given_out) {
+  Checks("mask", given_mask, DType::u8).output("out", given_out, DType::i32);
+  require_between("connectivity", connectivity, 1, 3);
+
   const Orientation turn = Orientation::by_shape(given_mask);
-  const View mask = turn(given_mask), out = turn(given_out);
+  const ConstView mask = turn(given_mask);
+  const View out = turn(given_out);
   for_each_image(mask, 1, [&](Index i) {
     const BitImage bits = BitImage::of(mask, i);
     Labeller labeller(bits);

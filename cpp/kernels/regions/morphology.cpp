@@ -4,6 +4,8 @@
 #include "loops/direct.hpp"
 #include "loops/ordered.hpp"
 #include "loops/windows.hpp"
+#include "runtime/checks.hpp"
+#include "runtime/orientation.hpp"
 #include "shared/weights.hpp"
 
 namespace lk::LK_ISA {
@@ -30,7 +32,7 @@ std::vector<Stage> stages_of(Axes<double> radius, Extent halo) {
 
 /// The discs and balls that reach one pixel: the square, and the two crosses.
 template <class T, class Op>
-bool try_nearest_neighbours(const View& image, const View& out, const Tile& tile, Extent halo,
+bool try_nearest_neighbours(const ConstView& image, const View& out, const Tile& tile, Extent halo,
                             const std::vector<Stage>& stages) {
   if (halo.x != 1 || halo.y != 1 || halo.z > 1) return false;
   using V = Vec<T>;
@@ -57,7 +59,7 @@ bool try_nearest_neighbours(const View& image, const View& out, const Tile& tile
 }
 
 template <class T, class Op>
-void filter_tile(const View& image, const View& out, const Tile& tile, Extent halo,
+void filter_tile(const ConstView& image, const View& out, const Tile& tile, Extent halo,
                  const std::vector<Stage>& stages) {
   if (try_nearest_neighbours<T, Op>(image, out, tile, halo, stages)) return;
   using K = Key<T>;
@@ -105,7 +107,7 @@ void filter_tile(const View& image, const View& out, const Tile& tile, Extent ha
 }
 
 template <class Op>
-void filter(const View& image, const View& out, Axes<double> radius) {
+void filter(const ConstView& image, const View& out, Axes<double> radius) {
   const Extent halo = ellipsoid_halo(radius, image.shape), size = window_of(halo);
   const std::vector<Stage> stages = stages_of(radius, halo);
   const Index item = size_of(image.dtype);
@@ -120,13 +122,26 @@ void filter(const View& image, const View& out, Axes<double> radius) {
   });
 }
 
+template <class Op>
+void check_and_filter(const ConstView& image, const View& out, Axes<double> radius) {
+  const Checks check = check_filter(image, out);
+  const auto whole = [](double along) {
+    require_between("radius", std::floor(along), 0, max_radius);
+    return static_cast<Index>(along);
+  };
+  check.radius("radius", {whole(radius.z), whole(radius.y), whole(radius.x)});
+
+  const Orientation turn(out);
+  filter<Op>(turn(image), turn(out), turn(radius));
+}
+
 }  // namespace
 
-void erode(const View& image, const View& out, Axes<double> radius) {
-  filter<Least>(image, out, radius);
+void erode(const ConstView& image, const View& out, Axes<double> radius) {
+  check_and_filter<Least>(image, out, radius);
 }
-void dilate(const View& image, const View& out, Axes<double> radius) {
-  filter<Greatest>(image, out, radius);
+void dilate(const ConstView& image, const View& out, Axes<double> radius) {
+  check_and_filter<Greatest>(image, out, radius);
 }
 
 }  // namespace lk::LK_ISA

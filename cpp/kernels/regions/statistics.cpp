@@ -1,5 +1,6 @@
 #include "lesionkit/regions.hpp"
 #include "loops/bits.hpp"
+#include "runtime/checks.hpp"
 #include "shared/moments.hpp"
 
 namespace lk::LK_ISA {
@@ -62,7 +63,7 @@ struct Region {
   }
 };
 
-void gather(const View& labels, const View& image, const Tile& tile, Index highest,
+void gather(const ConstView& labels, const ConstView& image, const Tile& tile, Index highest,
             Region* regions) {
   const Index width = tile.width();
   const RowReader<i32> label_reader(labels, tile);
@@ -120,8 +121,11 @@ void report(const Region* parts, Index count, Index stride, double* out) {
 
 }  // namespace
 
-void region_statistics(const View& labels, const View& image, Table<double> out) {
-  const Index highest = out.size / (labels.count * RegionColumn::count);
+void region_statistics(const ConstView& labels, const ConstView& image, Table<double> out) {
+  Checks check("labels", labels, {DType::u8, DType::u16, DType::i16, DType::i32});
+  check.optional_input("image", image, pixel_or_label_dtypes);
+  const Index highest = check.open_table("out", out, {labels.count, RegionColumn::count});
+
   for_each_image(labels, 0.5, [&](Index i) {
     // Each slab has a table of its own, so there are only as many as the pixels make worthwhile.
     const TileGrid grid(labels.image(i), {.cycles = 0.5, .fixed = true});

@@ -1,5 +1,6 @@
 #include "kernels/texture/counts.hpp"
 
+#include "kernels/texture/checks.hpp"
 #include "loops/levels.hpp"
 #include "loops/neighbourhood.hpp"
 
@@ -121,10 +122,26 @@ void count_tile(const LevelReader& reader, const Tile& tile, Extent halo, const 
   });
 }
 
+void count_pairs(const ConstView& image, const ConstView& mask, const Pairing& pairing,
+                 Table<i64> out) {
+  const Index levels = pairing.levels, offsets = std::ssize(pairing.offsets);
+  for_each_image(image, static_cast<double>(offsets), [&](Index i) {
+    for_each_matrix(image, mask, pairing, i,
+                    [&](const PairCounts& counts, Index offset, Index position) {
+                      i64* const matrix = &out[(i * offsets + offset) * levels * levels];
+                      std::fill_n(matrix, levels * levels, 0);
+                      counts.for_each_cell(position, [&](Index a, Index b, u32 count) {
+                        matrix[a * levels + b] += count;
+                        if (pairing.symmetric) matrix[b * levels + a] += count;
+                      });
+                    });
+  });
+}
+
 }  // namespace
 
-PairCounts::PairCounts(const View& image, const View& mask, const Pairing& pairing, Index index,
-                       std::span<const Extent> offsets)
+PairCounts::PairCounts(const ConstView& image, const ConstView& mask, const Pairing& pairing,
+                       Index index, std::span<const Extent> offsets)
     : levels_(pairing.levels), symmetric_(pairing.symmetric), tables_(0, 0) {
   const Index count = std::ssize(offsets), levels = levels_, spare = spare_cell(levels, symmetric_);
   const Index cube = (levels + 1) * (levels + 1) * (levels + 1);
@@ -173,19 +190,13 @@ PairCounts::PairCounts(const View& image, const View& mask, const Pairing& pairi
   }
 }
 
-void glcm(const View& image, const View& mask, const Pairing& pairing, Table<i64> out) {
-  const Index levels = pairing.levels, offsets = std::ssize(pairing.offsets);
-  for_each_image(image, static_cast<double>(offsets), [&](Index i) {
-    for_each_matrix(image, mask, pairing, i,
-                    [&](const PairCounts& counts, Index offset, Index position) {
-                      i64* const matrix = &out[(i * offsets + offset) * levels * levels];
-                      std::fill_n(matrix, levels * levels, 0);
-                      counts.for_each_cell(position, [&](Index a, Index b, u32 count) {
-                        matrix[a * levels + b] += count;
-                        if (pairing.symmetric) matrix[b * levels + a] += count;
-                      });
-                    });
-  });
+void glcm(const ConstView& image, const ConstView& mask, const Pairing& pairing, Table<i64> out) {
+  Checks check = check_pairing(image, mask, pairing, max_levels);
+  check.table("out", out,
+              {image.count, std::ssize(pairing.offsets), pairing.levels, pairing.levels});
+
+  const Orientation turn(image);
+  count_pairs(turn(image), turn(mask), turned(pairing, turn), out);
 }
 
 }  // namespace lk::LK_ISA

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "loops/bits.hpp"
+#include "runtime/orientation.hpp"
 #include "shared/texture.hpp"
 
 namespace lk::LK_ISA {
@@ -9,7 +10,7 @@ namespace lk::LK_ISA {
 /// A symmetric matrix is held as its upper triangle, in which each pair is counted once.
 class PairCounts {
  public:
-  PairCounts(const View& image, const View& mask, const Pairing& pairing, Index index,
+  PairCounts(const ConstView& image, const ConstView& mask, const Pairing& pairing, Index index,
              std::span<const Extent> offsets);
 
   /// Calls `body(a, b, count)` for each cell of an offset's matrix that is not zero.
@@ -32,11 +33,17 @@ class PairCounts {
   Rows<u32> tables_;
 };
 
+/// The same pairs, in an image that `turn` has turned.
+inline Pairing turned(Pairing pairing, const Orientation& turn) {
+  for (Extent& offset : pairing.offsets) offset = turn(offset);
+  return pairing;
+}
+
 /// Calls `body(counts, offset, position)` for each offset, of which `position` is the place in
 /// `counts`. Offsets are counted a few at a time if their matrices are large.
 template <class Body>
-void for_each_matrix(const View& image, const View& mask, const Pairing& pairing, Index index,
-                     const Body& body) {
+void for_each_matrix(const ConstView& image, const ConstView& mask, const Pairing& pairing,
+                     Index index, const Body& body) {
   const Index total = std::ssize(pairing.offsets);
   const Index group = greater<Index>((Index{1} << 22) / (pairing.levels * pairing.levels + 256), 1);
   for (Index first = 0; first < total; first += group) {

@@ -1,3 +1,4 @@
+#include "kernels/texture/checks.hpp"
 #include "kernels/texture/counts.hpp"
 
 namespace lk::LK_ISA {
@@ -101,10 +102,8 @@ class Summary {
   double energy_ = 0, maximum_ = 0, entropy_ = 0;
 };
 
-}  // namespace
-
-void glcm_features(const View& image, const View& mask, const Pairing& pairing,
-                   const FeatureRequest& request, Table<double> out) {
+void describe_images(const ConstView& image, const ConstView& mask, const Pairing& pairing,
+                     const FeatureRequest& request, Table<double> out) {
   static const CountLogs logs;
   const StatisticSet needed(request.features, pairing.symmetric);
   const Index levels = pairing.levels, features = std::ssize(request.features);
@@ -140,6 +139,19 @@ void glcm_features(const View& image, const View& mask, const Pairing& pairing,
         },
         result);
   });
+}
+
+}  // namespace
+
+void glcm_features(const ConstView& image, const ConstView& mask, const Pairing& pairing,
+                   const FeatureRequest& request, Table<double> out) {
+  Checks check = check_pairing(image, mask, pairing, max_levels);
+  check_request(request);
+  const Index matrices = request.aggregate == Aggregate::none ? std::ssize(pairing.offsets) : 1;
+  check.table("out", out, {image.count, matrices, std::ssize(request.features)});
+
+  const Orientation turn(image);
+  describe_images(turn(image), turn(mask), turned(pairing, turn), request, out);
 }
 
 }  // namespace lk::LK_ISA

@@ -1,5 +1,6 @@
 // Texture maps. Most statistics are box sums of a term per pair; only the entropies, the energy
 // and the maximum need counts, which slide with the window.
+#include "kernels/texture/checks.hpp"
 #include "kernels/texture/window_pairs.hpp"
 
 namespace lk::LK_ISA {
@@ -16,8 +17,8 @@ struct Plan {
 
 class TileMaps {
  public:
-  TileMaps(const View& image, const View& mask, const Plan& plan, const Tile& tile, Extent radius,
-           Border border, const ChannelView& out)
+  TileMaps(const ConstView& image, const ConstView& mask, const Plan& plan, const Tile& tile,
+           Extent radius, Border border, const ChannelView& out)
       : plan_(plan),
         tile_(tile),
         radius_(radius),
@@ -139,9 +140,22 @@ class TileMaps {
 
 }  // namespace
 
-void glcm_maps(const View& image, const View& mask, const Pairing& pairing,
+void glcm_maps(const ConstView& image, const ConstView& mask, const Pairing& pairing,
                const FeatureRequest& request, Extent radius, Border border,
                const ChannelView& out) {
+  Checks check = check_pairing(image, mask, pairing, max_map_levels);
+  check_request(request);
+  require(request.aggregate != Aggregate::none, "request.aggregate", "must be mean or merge");
+  check.radius("radius", radius, max_map_window);
+  if (request.aggregate == Aggregate::merge)
+    check.radius("radius", radius, max_merged_pairs / std::ssize(pairing.offsets));
+  const Extent reach = reach_of(pairing.offsets);
+  require(reach.z <= 2 * radius.z && reach.y <= 2 * radius.y && reach.x <= 2 * radius.x, "radius",
+          "gives a window too small for pairing.offsets");
+  require_border(border);
+  check.output("out", out, DType::f32, {.channels = std::ssize(request.features)});
+  require(out.shape.x == 1 || out.stride.x == sizeof(float), "out", "must have dense rows");
+
   const Extent window = window_of(radius);
   const Index offsets = std::ssize(pairing.offsets),
               group_size = request.aggregate == Aggregate::merge ? offsets : 1;

@@ -8,6 +8,7 @@ cpp/include/lesionkit describes each kernel.
 
 from typing import NamedTuple, Protocol
 
+from lesionkit import _cpu
 from lesionkit.reference.types import Array, Border, Extent
 
 
@@ -46,14 +47,7 @@ class Pairing(NamedTuple):
 
 
 #: The IBSI's 25 co-occurrence features, in its order. Backends know them by position.
-FEATURES = (
-    "joint_maximum", "joint_average", "variance", "entropy", "difference_average",
-    "difference_variance", "difference_entropy", "sum_average", "sum_variance", "sum_entropy",
-    "energy", "contrast", "dissimilarity", "inverse_difference", "inverse_difference_normalized",
-    "homogeneity", "homogeneity_normalized", "inverse_variance", "correlation", "autocorrelation",
-    "cluster_tendency", "cluster_shade", "cluster_prominence", "information_correlation_1",
-    "information_correlation_2",
-)  # fmt: skip
+FEATURES = tuple(feature.name for feature in _cpu.Feature)
 
 
 class FeatureRequest(NamedTuple):
@@ -62,23 +56,42 @@ class FeatureRequest(NamedTuple):
 
 
 class RegionColumn:
-    PIXELS, START, STOP, CENTROID, MEAN, STD, MIN, MAX, COUNT = 0, 1, 4, 7, 10, 11, 12, 13, 14
+    PIXELS = _cpu.RegionColumn.pixels
+    START = _cpu.RegionColumn.start
+    STOP = _cpu.RegionColumn.stop
+    CENTROID = _cpu.RegionColumn.centroid
+    MEAN = _cpu.RegionColumn.mean
+    STD = _cpu.RegionColumn.deviation
+    MIN = _cpu.RegionColumn.least
+    MAX = _cpu.RegionColumn.greatest
+    COUNT = _cpu.RegionColumn.count
 
 
 class BoundsColumn:
-    LOW, HIGH, COUNT = 0, 1, 2
+    LOW = _cpu.BoundsColumn.low
+    HIGH = _cpu.BoundsColumn.high
+    COUNT = _cpu.BoundsColumn.count
 
 
 class BinsColumn:
-    ORIGIN, SCALE, LEVELS, COUNT = 0, 1, 2, 3
+    ORIGIN = _cpu.BinsColumn.origin
+    SCALE = _cpu.BinsColumn.scale
+    LEVELS = _cpu.BinsColumn.levels
+    COUNT = _cpu.BinsColumn.count
 
 
 class SummaryColumn:
-    INERTIA, ITERATIONS, CONVERGED, COUNT = 0, 1, 2, 3
+    INERTIA = _cpu.SummaryColumn.inertia
+    ITERATIONS = _cpu.SummaryColumn.iterations
+    CONVERGED = _cpu.SummaryColumn.converged
+    COUNT = _cpu.SummaryColumn.count
 
 
 class OverlapColumn:
-    FIRST, SECOND, BOTH, COUNT = 0, 1, 2, 3
+    FIRST = _cpu.OverlapColumn.first
+    SECOND = _cpu.OverlapColumn.second
+    BOTH = _cpu.OverlapColumn.both
+    COUNT = _cpu.OverlapColumn.count
 
 
 class Backend(Protocol):

@@ -21,7 +21,8 @@ void expect(bool holds, const char* what) {
 template <class T>
 struct Picture {
   std::vector<T> values = std::vector<T>(pixels);
-  lk::View view() const { return lk::view_of(values.data(), height, width); }
+  lk::View view() { return lk::view_of(values.data(), height, width); }
+  lk::ConstView view() const { return lk::view_of(values.data(), height, width); }
   double at(Index y, Index x) const {
     const auto inside = [](Index i, Index n) { return std::min(std::abs(i), 2 * n - 2 - i); };
     return values[inside(y, height) * width + inside(x, width)];
@@ -81,7 +82,7 @@ void check_filters() {
   lk::bilateral_filter({image.view()}, {out.view()}, {&sigma_range, 1}, {0, 1, 1}, {0, 2, 2},
                        mirror);
   expect(out.matches(2 * rounding, weighted_mean([](double d, double r) {
-                       return (r <= 4) * std::exp(-r / 2 - d * d / 3200);
+                       return r <= 4 ? std::exp(-r / 2 - d * d / 3200) : 0;
                      })),
          "bilateral");
   for (const Index radius : {1, 2, 4, 8}) {
