@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +12,13 @@ from lesionkit.core.types import Array
 
 Box = tuple[slice, ...]
 
+#: The cells that one matrix product resamples.
 _BLOCK = 48
+
+
+class Corners(NamedTuple):
+    start: Array
+    stop: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +88,7 @@ class Frame:
             beyond.append((centers < 0) | (centers > length))
         if outside is not None:
             for axis, cells in enumerate(beyond):
-                values[(slice(None),) * axis + (cells,)] = outside
+                values.swapaxes(0, axis)[cells] = outside
         return values
 
     def restore(self, values: Array, scan_shape: Sequence[int]) -> tuple[Box, Array]:
@@ -90,8 +97,8 @@ class Frame:
         return box, self.within(Frame.covering(*corners(box), 1)).sample(values)
 
 
-def corners(box: Box) -> tuple[Array, Array]:
-    return np.array([side.start for side in box]), np.array([side.stop for side in box])
+def corners(box: Box) -> Corners:
+    return Corners(np.array([side.start for side in box]), np.array([side.stop for side in box]))
 
 
 def box_between(start: ArrayLike, stop: ArrayLike, shape: Sequence[int]) -> Box:

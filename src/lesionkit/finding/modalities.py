@@ -4,25 +4,39 @@ import functools
 import os
 from dataclasses import replace
 
-from lesionkit.finding.flair import FlairFinder
-from lesionkit.finding.mammogram import MammogramFinder
+from lesionkit.finding.flair.finder import FlairFinder
+from lesionkit.finding.flair.settings import FlairSettings
+from lesionkit.finding.mammogram.finder import MammogramFinder
+from lesionkit.finding.mammogram.settings import MammogramSettings
 from lesionkit.finding.model import load
+from lesionkit.finding.organs import OrganSettings
 from lesionkit.finding.search import Modality
 from lesionkit.finding.slices import SliceFinder
-from lesionkit.finding.t1ce import T1ceFinder
+from lesionkit.finding.t1ce import T1ceFinder, T1ceSettings
 
-_FLAIR = Modality(FlairFinder, field_of_view=240, candidates=3, findings=3)
-_MAMMOGRAM = Modality(MammogramFinder, field_of_view=205, candidates=5, findings=1, bridge=4.5)
+_FLAIR = Modality(
+    functools.partial(FlairFinder.examine, settings=FlairSettings()),
+    field_of_view=240,
+    candidates=3,
+    findings=3,
+)
+_MAMMOGRAM = Modality(
+    functools.partial(MammogramFinder.examine, settings=MammogramSettings()),
+    field_of_view=205,
+    candidates=5,
+    findings=1,
+    organ=OrganSettings(bridge=4.5),
+)
 
 
 def describe(name: str, shape: tuple[int, ...], model: str | os.PathLike[str] | None) -> Modality:
     """How to search an image of this shape."""
     if name == "t1ce":
-        finder = functools.partial(T1ceFinder, model=load(model))
+        finder = functools.partial(T1ceFinder.examine, model=load(model), settings=T1ceSettings())
         slices = Modality(finder, field_of_view=250, candidates=3, findings=1)
         if len(shape) == 2:
             return slices
-        return replace(slices, finder=functools.partial(SliceFinder, modality=slices))
+        return replace(slices, finder=functools.partial(SliceFinder.examine, modality=slices))
     if model is not None:
         raise ValueError(f"model is {model!r}, but only 't1ce' takes one, not {name!r}; omit it")
     if name == "mammogram" and len(shape) != 2:

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,8 @@ class Model:
     credit: str = ""
 
     def save(self, path: Path) -> None:
-        arrays: dict[str, Array] = {"format": np.array(FORMAT), "credit": np.array(self.credit)}
+        # Not `Array`, since NumPy takes these keywords beside options of other types.
+        arrays: dict[str, Any] = {"format": np.array(FORMAT), "credit": np.array(self.credit)}
         for role in INPUTS:
             for name, (weights, bias) in getattr(self, role).layers.items():
                 arrays[f"{role}.{name}.weights"] = weights.astype(np.float16)

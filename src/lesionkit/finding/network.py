@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
 from lesionkit.core.types import Array
 
 LEVELS = 4
+
+
+class _Addable(Protocol):
+    def __add__(self, other: Self, /) -> Self: ...
+
+
+#: NumPy arrays in use, and torch tensors in training.
+Maps = TypeVar("Maps", bound=_Addable)
 
 
 def layer_shapes(inputs: int, widths: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
@@ -22,10 +31,10 @@ def layer_shapes(inputs: int, widths: tuple[int, ...]) -> dict[str, tuple[int, .
     return shapes | {"middle": (widths[-1], widths[-1], 3, 3), "leave": (4, widths[0], 1, 1)}
 
 
-class UNet:
+class UNet(Generic[Maps]):
     """The wiring. Training supplies the same four steps in torch."""
 
-    def logits(self, images: Array) -> Array:
+    def logits(self, images: Maps) -> Maps:
         # Folding each 2 x 2 block into channels keeps the detail at a quarter of the cost.
         maps, skips = self.layer("enter", self.fold(images)), []
         for level in range(1, LEVELS):
@@ -37,30 +46,30 @@ class UNet:
             maps = self.layer(f"decode{level}", maps)
         return self.unfold(self.layer("leave", maps))
 
-    def layer(self, name: str, maps: Array, stride: int = 1) -> Array:
+    def layer(self, name: str, maps: Maps, stride: int = 1) -> Maps:
         """A convolution, followed by ReLU in all layers but "leave"."""
         raise NotImplementedError
 
-    def fold(self, images: Array) -> Array:
+    def fold(self, images: Maps) -> Maps:
         raise NotImplementedError
 
-    def unfold(self, maps: Array) -> Array:
+    def unfold(self, maps: Maps) -> Maps:
         raise NotImplementedError
 
-    def enlarge(self, maps: Array) -> Array:
+    def enlarge(self, maps: Maps) -> Maps:
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
-class Network(UNet):
+class Network(UNet[Array]):
     """A trained network: the weights and the bias of each layer, as float32."""
 
     layers: Mapping[str, tuple[Array, Array]]
 
     def predict(self, image: Array) -> Array:
         """The probability of tumour from (channel, row, column), averaged with the mirror image."""
-        both = self.logits(image), self.logits(image[..., ::-1])[:, ::-1]
-        return 0.5 + (np.tanh(both[0] / 2) + np.tanh(both[1] / 2)) / 4
+        plain, mirrored = self.logits(image), self.logits(image[..., ::-1])[:, ::-1]
+        return 0.5 + (np.tanh(plain / 2) + np.tanh(mirrored / 2)) / 4
 
     def layer(self, name: str, maps: Array, stride: int = 1) -> Array:
         weights, bias = self.layers[name]

@@ -8,7 +8,7 @@ import numpy as np
 
 from lesionkit.core.types import Array
 from lesionkit.finding.frames import Box, Frame, bounds, box_between, corners
-from lesionkit.finding.organs import Organ, isolate
+from lesionkit.finding.organs import USUAL_ORGAN, Organ, OrganSettings, isolate
 from lesionkit.ops.regions import label
 
 #: Every modality scales its scores so that a finding starts here.
@@ -17,6 +17,8 @@ CONVINCING = 0.5
 PLAUSIBLE = 0.1
 #: A scan with a smaller share of background shows texture, not a whole organ.
 _LEAST_BACKGROUND = 0.06
+#: In pixels. A box that ends on a pixel's edge must not take in the next one by rounding.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +34,15 @@ class Seed:
     def spanning(cls, start: Array, stop: Array, score: float = 0) -> "Seed":
         return cls((start + stop) / 2, stop - start, score)
 
+    @property
+    def is_hint(self) -> bool:
+        return self.source != "search"
+
     def box(self, shape: tuple[int, ...], frame: Frame | None = None) -> Box:
         """Its pixels in the scan, or its cells in `frame`."""
         ends = [self.center - self.size / 2, self.center + self.size / 2]
         start, stop = map(frame.from_scan, ends) if frame else ends
-        return box_between(start + 1e-6, stop - 1e-6, shape)
+        return box_between(start + _ROUNDING, stop - _ROUNDING, shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,22 +95,20 @@ class Modality:
         field_of_view: The usual length of the longest side in millimetres, for want of a spacing.
         candidates: The most seeds to outline.
         findings: The most candidates that enter the mask.
-        bridge: See `isolate`.
+        organ: How to isolate the organ.
     """
 
     finder: Callable[[Array, Array, Organ], Finder]
     field_of_view: float
     candidates: int
     findings: int
-    bridge: float = 1
+    organ: OrganSettings = USUAL_ORGAN
 
 
 def search(array: Array, spacing: Array, modality: Modality, hint: Seed | None) -> list[Region]:
     """Regions that do not overlap, best first."""
-    organ = isolate(array, spacing, modality.bridge)
-    if organ is None or (hint and not organ.mask[hint.box(organ.frame.shape, organ.frame)].any()):
-        return []
-    if not hint and organ.empty_share < _LEAST_BACKGROUND:
+    organ = isolate(array, spacing, modality.organ)
+    if organ is None or not _is_searchable(organ, hint):
         return []
     finder = modality.finder(array, spacing, organ)
     if hint:
@@ -142,6 +146,13 @@ def saturating(evidence: float, convincing: float) -> float:
     return evidence / (evidence + convincing)
 
 
+def _is_searchable(organ: Organ, hint: Seed | None) -> bool:
+    """A hint must touch the organ. Without one, the scan must show the whole organ."""
+    if hint is None:
+        return organ.empty_share >= _LEAST_BACKGROUND
+    return bool(organ.mask[hint.box(organ.frame.shape, organ.frame)].any())
+
+
 def _apart_from(better: list[Region], region: Region) -> Region | None:
     """What better regions leave of this one, in a tight box; None if that is not most of it."""
     inside = region.inside
@@ -150,7 +161,8 @@ def _apart_from(better: list[Region], region: Region) -> Region | None:
     if 2 * np.count_nonzero(inside) <= np.count_nonzero(region.inside):
         return None
     tight = bounds(inside)
-    start, stop = (corner + corners(region.box)[0] for corner in corners(tight))
+    origin = corners(region.box).start
+    start, stop = (origin + corner for corner in corners(tight))
     return replace(
         region, box=tuple(map(slice, start.tolist(), stop.tolist())), inside=inside[tight]
     )

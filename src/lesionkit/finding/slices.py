@@ -1,6 +1,7 @@
 """Searches a volume with a modality that knows only slices, and joins the results."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -12,25 +13,30 @@ from lesionkit.ops.regions import label, regions
 
 #: A lesion on slices that add up to less than this many millimetres loses score in proportion.
 _FULL_DEPTH = 8.0
+#: Keeps a region that scores 0 apart from the background.
+_LEAST_SCORE = 1e-6
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class SliceFinder:
+    """`scores` holds, at each voxel, the score of the region found there on its slice, or 0."""
+
     array: Array
     spacing: Array
-    organ: Organ
     modality: Modality
+    scores: Array
 
-    def __post_init__(self) -> None:
-        self._scores = np.zeros(self.array.shape, np.float32)
-        for index in range(
-            int(self.organ.start[0]), min(round(self.organ.stop[0]), len(self.array))
-        ):
-            self._search_slice(index, None)
+    @classmethod
+    def examine(cls, array: Array, spacing: Array, organ: Organ, modality: Modality) -> Self:
+        """Searches every slice that shows the organ."""
+        finder = cls(array, spacing, modality, np.zeros(array.shape, np.float32))
+        for index in range(int(organ.start[0]), min(round(organ.stop[0]), len(array))):
+            finder._search_slice(index, None)
+        return finder
 
     def locate(self) -> list[Seed]:
-        labels = label(self._scores > 0, connectivity=1)
-        parts, seeds = regions(labels, self._scores), []
+        labels = label(self.scores > 0, connectivity=1)
+        parts, seeds = regions(labels, self.scores), []
         for number, box, mean in zip(parts["label"], parts["box"], parts["mean"], strict=True):
             start, stop = box.reshape(2, 3)
             member = np.argwhere(labels[tuple(map(slice, start, stop))] == number)[0]
@@ -42,17 +48,17 @@ class SliceFinder:
     def outline(self, seed: Seed) -> Outline | None:
         frame = Frame.covering(np.zeros(3), self.array.shape, 1)
         cell = frame.cell_at(seed.center)
-        if seed.source != "search":
+        if seed.is_hint:
             hint = replace(seed, center=seed.center[1:], size=seed.size[1:])
             if not self._search_slice(cell[0], hint):
                 return None
-        inside = part_at(self._scores > 0, cell)
+        inside = part_at(self.scores > 0, cell)
         box = bounds(inside)
-        score = seed.score or float(self._scores[inside].mean())
+        score = float(self.scores[inside].mean()) if seed.is_hint else seed.score
         return Outline(frame.part(box), inside[box] - 0.5, score)
 
     def _search_slice(self, index: int, hint: Seed | None) -> bool:
         found = search(self.array[index], self.spacing[1:], self.modality, hint)
         for region in found:
-            self._scores[index][region.box][region.inside] = max(region.score, 1e-6)
+            self.scores[index][region.box][region.inside] = max(region.score, _LEAST_SCORE)
         return bool(found)

@@ -1,0 +1,1 @@
+"""Mammograms: a mass is a dense blob that stands out on nearly every side."""
