@@ -28,11 +28,11 @@ class Case:
 
     image: str
     shown: str = field(compare=False)
-    mask: str = ""
+    mask: str | None = None
     label: str = ""
     patient: str = ""
     series: int | None = None
-    prediction: str = ""
+    prediction: str | None = None
 
     def read(self) -> Image:
         """In grey."""
@@ -42,7 +42,7 @@ class Case:
         return as_gray(io.read(self.image, series=series))
 
     def read_mask(self) -> Image | None:
-        return io.read_mask(self.mask) if self.mask else None
+        return None if self.mask is None else io.read_mask(self.mask)
 
     @property
     def stem(self) -> str:
@@ -73,9 +73,8 @@ def collect(inputs: Iterable[Path], skip: Path | None = None) -> list[Case]:
         raise FileNotFoundError(f"{inputs[0]} does not exist")
     if not cases:
         raise ValueError(f"found no image in {', '.join(map(str, inputs))}")
-    labels, patients = (
-        _usual_spellings(getattr(c, f) for c in cases) for f in ("label", "patient")
-    )
+    labels = _usual_spellings(case.label for case in cases)
+    patients = _usual_spellings(case.patient for case in cases)
     spelled = (replace(c, label=labels[c.label], patient=patients[c.patient]) for c in cases)
     return list(dict.fromkeys(spelled))
 
@@ -101,14 +100,16 @@ def _case(path: Path, label: str = "", series: int | None = None) -> Case:
 
 def _in_manifest(path: Path) -> Iterator[Case]:
     for row in read_manifest(path):
-        mask = _absolute(resolve(path, row["mask"])) if row.get("mask") else ""
+        mask = _absolute(resolve(path, row["mask"])) if row.get("mask") else None
         image = _absolute(resolve(path, row["image"]))
         yield Case(image, row["image"], mask, row.get("label", ""), row.get("patient", ""))
 
 
 def _in_folder(root: Path, skip: Path | None) -> Iterator[Case]:
     """The subfolder of `root` that holds an image gives its label."""
-    seen = {skip.resolve()} - {root.resolve()} if skip else set()
+    seen = set()
+    if skip is not None and skip.resolve() != root.resolve():
+        seen.add(skip.resolve())
     for parent, folders, names in os.walk(root, followlinks=True):
         folder = Path(parent)
         if folder.resolve() in seen:
@@ -116,7 +117,7 @@ def _in_folder(root: Path, skip: Path | None) -> Iterator[Case]:
             continue
         seen.add(folder.resolve())
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        label = next(iter(folder.relative_to(root).parts), "")
+        label = "" if folder == root else folder.relative_to(root).parts[0]
         own = {file for record in records_in(folder, names) for file in record.files.values()}
         files = [folder / n for n in sorted(names) if not n.startswith(".") and n not in own]
         yield from (_case(file, label) for file in files if io.suffix_of(file))

@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ FORMAT = 1
 SUFFIX = ".jsonl"
 
 Row = dict[str, Any]
+Identities = tuple[str, ...]
 
 
 @dataclass(slots=True)
@@ -20,16 +21,25 @@ class Record:
     """The outcome of one case.
 
     Attributes:
-        source: Digests of which input it is, so that no other input takes its name.
-        key: Changes with the version, the parameters and the input files.
+        identities: Digests of which input it is, so that no other input takes its name.
+        key: Changes with the version, the parameters and the input files. It is None in a claim,
+            which holds the name for a case that is not finished.
+        error: Why the case failed, or None.
     """
 
     name: str
-    source: str
-    key: str
+    identities: Identities
+    key: str | None
     rows: list[Row] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
-    error: str = ""
+    error: str | None = None
+
+    @property
+    def is_claim(self) -> bool:
+        return self.key is None
+
+    def as_claim(self, files: dict[str, str]) -> "Record":
+        return Record(self.name, self.identities, key=None, files=files)
 
 
 class Journal:
@@ -68,10 +78,29 @@ def _read(path: Path) -> dict[str, Record]:
         for line in file:
             # A killed run may leave half a line; that case is done again.
             with contextlib.suppress(ValueError, TypeError):
-                record = Record(**json.loads(line))
+                record = _from_stored(**json.loads(line))
                 records[record.name] = record
     return records
 
 
+def stored_source(identities: Identities) -> str:
+    return " ".join(identities)
+
+
 def _line(record: Record) -> str:
-    return json.dumps(asdict(record)) + "\n"
+    """The file has empty text where a record has None."""
+    stored = {
+        "name": record.name,
+        "source": stored_source(record.identities),
+        "key": record.key or "",
+        "rows": record.rows,
+        "files": record.files,
+        "error": record.error or "",
+    }
+    return json.dumps(stored) + "\n"
+
+
+def _from_stored(
+    name: str, source: str, key: str, rows: list[Row], files: dict[str, str], error: str
+) -> Record:
+    return Record(name, tuple(source.split()), key or None, rows, files, error or None)

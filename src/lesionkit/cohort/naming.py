@@ -2,25 +2,26 @@
 
 import collections
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.journal import Record
+from lesionkit.cohort.journal import Identities, Record, stored_source
 from lesionkit.cohort.keys import digest
 
 _LONGEST_STEM = 150
+_HASH_LENGTH = 10
 
 
 def assign_names(
     cases: list[Case],
-    sources: list[str],
+    sources: list[Identities],
     earlier: Iterable[Record],
     folder: Path,
     kinds: tuple[str, ...],
 ) -> list[str]:
     """A case is named after its file, then after its folder too, and at last with a hash."""
-    known = {identity: record.name for record in earlier for identity in record.source.split()}
+    known = {identity: record.name for record in earlier for identity in record.identities}
     taken = {name.casefold() for name in known.values()}
     present = {name.casefold() for name in os.listdir(folder)}  # noqa: PTH208
     stems = collections.Counter(case.stem.casefold() for case in cases)
@@ -33,20 +34,16 @@ def assign_names(
     def is_free(name: str) -> bool:
         return name.casefold() not in taken and spares(present, name)
 
-    names: dict[str, str] = {}
+    names: dict[Identities, str] = {}
     used = set()
     for case, source in zip(cases, sources, strict=True):
         if source in names:
             continue
-        own = (known[identity] for identity in source.split() if identity in known)
+        own = (known[identity] for identity in source if identity in known)
         name = next((name for name in own if name not in used and spares(given, name)), None)
         if name is None:
-            stem = _shortened(case.stem)
-            choices = [stem] if stems[case.stem.casefold()] == 1 else []
-            choices.append(_shortened(f"{Path(case.image).parent.name}_{stem}"))
-            name = next(filter(is_free, choices), "")
-            while not name or not is_free(name):
-                name = f"{stem}_{digest([source, name])[:10]}"
+            is_unique = stems[case.stem.casefold()] == 1
+            name = next(filter(is_free, _new_names(case, source, is_unique)))
         names[source] = name
         used.add(name)
         taken.add(name.casefold())
@@ -61,6 +58,20 @@ def possible_files(name: str, kinds: tuple[str, ...]) -> dict[str, str]:
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
     if clashes := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
         raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
+
+
+def _new_names(case: Case, identities: Identities, is_stem_unique: bool) -> Iterator[str]:
+    """The best first, and without end."""
+    stem = _shortened(case.stem)
+    with_folder = _shortened(f"{Path(case.image).parent.name}_{stem}")
+    if not is_stem_unique:
+        yield with_folder
+    elif stem:  # a file called ".png" has none
+        yield from (stem, with_folder)
+    hashed = ""
+    while True:  # each is the salt of the next
+        hashed = f"{stem}_{digest([stored_source(identities), hashed])[:_HASH_LENGTH]}"
+        yield hashed
 
 
 def _inputs_in(folder: Path, cases: list[Case]) -> set[str]:

@@ -25,7 +25,7 @@ def write_report(
         loader=jinja2.PackageLoader("lesionkit.cohort", ""), autoescape=True
     )
     environment.filters["cell"] = format_cell
-    done = sorted(((c, r) for c, r in results if not r.error), key=lambda pair: _score(pair[1]))
+    done = sorted(((c, r) for c, r in results if r.error is None), key=_least_dice)
     pictured = [(c, r, f) for c, r in done for kind, f in r.files.items() if "overlay" in kind]
     columns = list(dict.fromkeys(key for _, record in done for row in record.rows for key in row))
     page = environment.get_template("report.html").generate(
@@ -47,17 +47,22 @@ def write_report(
 
 
 def format_cell(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
+    if value is None:
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _score(record: Record) -> float:
+def _least_dice(result: tuple[Case, Record]) -> float:
+    _, record = result
     return min((row.get("dice", math.inf) for row in record.rows), default=math.inf)
 
 
 def _thumbnail(path: Path) -> str:
     cv2 = require("cv2", "io")
-    picture = read(path).array[..., ::-1]
-    scale = min(_PICTURE_SIDE / max(picture.shape[:2]), 1)
-    size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
+    picture = read(path).array[..., ::-1]  # OpenCV takes blue, green, red
+    height, width = picture.shape[:2]
+    scale = min(_PICTURE_SIDE / max(height, width), 1)
+    size = [max(round(side * scale), 1) for side in (width, height)]
     small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    return base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])[1]).decode()
+    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])
+    return base64.b64encode(jpeg).decode()

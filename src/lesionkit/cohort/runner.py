@@ -5,11 +5,12 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from lesionkit.cohort import report, table
 from lesionkit.cohort.cases import Case, collect
-from lesionkit.cohort.journal import FORMAT, SUFFIX, Journal, Record, Row
-from lesionkit.cohort.keys import key_of, sources_of
+from lesionkit.cohort.journal import FORMAT, SUFFIX, Identities, Journal, Record, Row
+from lesionkit.cohort.keys import identify, key_of
 from lesionkit.cohort.naming import assign_names, possible_files, refuse_overwriting
 from lesionkit.cohort.task import Task
 from lesionkit.cohort.workers import Chunk, run_cases, run_chunks
@@ -26,6 +27,13 @@ class Outcome:
     report: Path
 
 
+class _RunFiles(NamedTuple):
+    table: Path
+    settings: Path
+    report: Path
+    journal: Path
+
+
 def run_cohort(
     task: Task,
     inputs: list[Path],
@@ -40,27 +48,16 @@ def run_cohort(
     if mask is not None:
         cases = [case if case.mask else replace(case, mask=str(mask.absolute())) for case in cases]
     cases = task.plan(cases)
-    paths = {s: folder / f"{task.command}{s}" for s in (".csv", ".json", ".html", SUFFIX)}
-    refuse_overwriting(inputs, paths.values())
-    if not paths[SUFFIX].exists() and (foreign := [p for p in paths.values() if p.exists()]):
-        raise ValueError(f"{foreign[0]} is not from an earlier run; move it away, or change -o")
-    folder.mkdir(parents=True, exist_ok=True)
-    for leftover in folder.glob(f"{PARTIAL_PREFIX}*"):
-        leftover.unlink(missing_ok=True)
+    paths = _prepare_folder(folder, task.command, inputs)
 
-    journal = Journal(paths[SUFFIX])
-    sources = sources_of(cases, folder)
-    names = assign_names(cases, sources, journal.records.values(), folder, task.kinds)
-    pending = _pending(task, zip(cases, names, sources, strict=True), journal, folder)
+    journal = Journal(paths.journal)
+    identities = identify(cases, folder)
+    names = assign_names(cases, identities, journal.records.values(), folder, task.kinds)
+    pending = _pending(task, zip(cases, names, identities, strict=True), journal, folder)
     redone = (journal.records.get(record.name) for _, record in pending)
-    outdated = {record.name: record.files.values() for record in redone if record and record.key}
+    outdated = {old.name: old.files.values() for old in redone if old and not old.is_claim}
     # Names are claimed first, so the files of a killed run are known as ours, and as unfinished.
-    journal.add(
-        [
-            replace(record, key="", files=possible_files(record.name, task.kinds))
-            for _, record in pending
-        ]
-    )
+    journal.add([record.as_claim(possible_files(record.name, task.kinds)) for _, record in pending])
 
     finished = reused = len(cases) - len(pending)
     on_progress(finished, len(cases))
@@ -75,26 +72,43 @@ def run_cohort(
 
     results = [(case, journal.records[name]) for case, name in zip(cases, names, strict=True)]
     rows = table.rows_of(results)
-    summary = task.summarize([row for row in rows if not row["error"]])
-    table.write_csv(paths[".csv"], rows)
-    write_json(paths[".json"], {"format": FORMAT, **task.settings(), "summary": summary})
-    report.write_report(paths[".html"], task.settings(), results, summary)
+    summary = task.summarize([row for row in rows if row["error"] is None])
+    table.write_csv(paths.table, rows)
+    write_json(paths.settings, {"format": FORMAT, **task.settings(), "summary": summary})
+    report.write_report(paths.report, task.settings(), results, summary)
     failures = [(case, record.error) for case, record in results if record.error]
-    return Outcome(
-        len(cases) - len(failures), reused, failures, summary, paths[".csv"], paths[".html"]
+    return Outcome(len(cases) - len(failures), reused, failures, summary, paths.table, paths.report)
+
+
+def _prepare_folder(folder: Path, command: str, inputs: list[Path]) -> _RunFiles:
+    """Refuses to overwrite what no earlier run wrote, and clears what a killed one half wrote."""
+    paths = _RunFiles(
+        table=folder / f"{command}.csv",
+        settings=folder / f"{command}.json",
+        report=folder / f"{command}.html",
+        journal=folder / f"{command}{SUFFIX}",
     )
+    refuse_overwriting(inputs, paths)
+    if not paths.journal.exists() and (foreign := [path for path in paths if path.exists()]):
+        raise ValueError(f"{foreign[0]} is not from an earlier run; move it away, or change -o")
+    folder.mkdir(parents=True, exist_ok=True)
+    for leftover in folder.glob(f"{PARTIAL_PREFIX}*"):
+        leftover.unlink(missing_ok=True)
+    return paths
 
 
 def _pending(
-    task: Task, named: Iterable[tuple[Case, str, str]], journal: Journal, folder: Path
+    task: Task, named: Iterable[tuple[Case, str, Identities]], journal: Journal, folder: Path
 ) -> Chunk:
     settings = json.dumps(task.settings())
     pending = {}
-    for case, name, source in named:
-        record, earlier = Record(name, source, key_of(case, settings)), journal.records.get(name)
+    for case, name, identities in named:
+        record = Record(name, identities, key_of(case, settings))
+        earlier = journal.records.get(name)
         is_done = (
             earlier is not None
-            and (earlier.key, earlier.error) == (record.key, "")
+            and earlier.key == record.key
+            and earlier.error is None
             and all((folder / file).is_file() for file in earlier.files.values())
         )
         if not is_done:

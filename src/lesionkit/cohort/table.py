@@ -28,7 +28,9 @@ def rows_of(results: Sequence[tuple[Case, Record]]) -> list[Row]:
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    columns.sort(key=lambda column: column == "error")
+    if "error" in columns:  # it goes last
+        columns.remove("error")
+        columns.append("error")
     with (
         replacing(path) as temporary,
         temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,

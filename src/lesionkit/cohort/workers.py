@@ -8,9 +8,16 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, ProcessPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Record
@@ -22,6 +29,15 @@ Chunk = list[tuple[Case, Record]]
 Work = Callable[[Chunk], list[Record]]
 
 _LARGEST_CHUNK = 16
+_CHUNKS_PER_JOB = 32
+
+
+class _Pool(NamedTuple):
+    """`crash` is what the executor raises when a worker dies."""
+
+    executor: Executor
+    workers: int
+    crash: type[Exception]
 
 
 def run_cases(task: Task, folder: Path, work: Chunk) -> list[Record]:
@@ -46,67 +62,62 @@ def run_chunks(
         yield from (work([item]) for item in pending)
         return
 
-    size = min(max(len(pending) // (32 * max(jobs, 1)), 1), _LARGEST_CHUNK)
+    size = min(max(len(pending) // (_CHUNKS_PER_JOB * max(jobs, 1)), 1), _LARGEST_CHUNK)
     queue = collections.deque(pending[i : i + size] for i in range(0, len(pending), size))
     while queue:
         suspects: list[Chunk] = []
-        with _executor(jobs, scheduler) as (executor, slots, crash):
-            yield from _drain(executor, work, queue, 2 * slots, crash, suspects)
+        with _pool(jobs, scheduler) as pool:
+            yield from _drain(pool, work, queue, slots=2 * pool.workers, lost=suspects)
         singles = collections.deque([item] for item in itertools.chain(*suspects))
         while singles:
             guilty: list[Chunk] = []
-            with _executor(1, scheduler) as (executor, _, crash):
-                yield from _drain(executor, work, singles, 1, crash, guilty)
+            with _pool(1, scheduler) as pool:
+                yield from _drain(pool, work, singles, slots=1, lost=guilty)
             for [(_, record)] in guilty:
                 record.error = "its worker process died: the file is damaged, or memory ran out"
                 yield [record]
 
 
 def _drain(
-    executor: Executor,
-    work: Work,
-    queue: collections.deque[Chunk],
-    slots: int,
-    crash: type[Exception],
-    lost: list[Chunk],
+    pool: _Pool, work: Work, queue: collections.deque[Chunk], slots: int, lost: list[Chunk]
 ) -> Iterator[list[Record]]:
     """Runs the queue until it is empty or a worker dies; the chunks then in flight go to `lost`."""
-    running: dict[Any, Chunk] = {}
+    running: dict[Future[list[Record]], Chunk] = {}
     while running or (queue and not lost):
         while queue and not lost and len(running) < slots:
             chunk = queue.popleft()
             try:
-                running[executor.submit(work, chunk)] = chunk
-            except crash:
+                running[pool.executor.submit(work, chunk)] = chunk
+            except pool.crash:
                 lost.append(chunk)
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             chunk = running.pop(future)
             try:
                 yield future.result()
-            except crash:
+            except pool.crash:
                 lost.append(chunk)
 
 
 @contextlib.contextmanager
-def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[Executor, int, type[Exception]]]:
+def _pool(jobs: int, scheduler: str | None) -> Iterator[_Pool]:
     if scheduler is not None:
         distributed = require("distributed", "dask")
         with distributed.Client(scheduler, set_as_default=False) as client:
-            slots = max(sum(client.nthreads().values()), 1)
-            yield client.get_executor(pure=False), slots, distributed.KilledWorker
+            workers = max(sum(client.nthreads().values()), 1)
+            yield _Pool(client.get_executor(pure=False), workers, distributed.KilledWorker)
         return
     threads = max(get_num_threads() // jobs, 1)
-    pool = ProcessPoolExecutor(
+    executor = ProcessPoolExecutor(
         jobs, multiprocessing.get_context("spawn"), _start_worker, (threads,)
     )
     try:
-        yield pool, jobs, BrokenExecutor
+        yield _Pool(executor, jobs, BrokenExecutor)
     except BaseException:
         for child in multiprocessing.active_children():
             child.terminate()
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        executor.shutdown(cancel_futures=True)
 
 
 def _start_worker(threads: int) -> None:

@@ -38,7 +38,8 @@ class PredictTask(Task):
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         model = _load(self)
-        image, mask = case.read(), case.read_mask() if model.uses_masks_ else None
+        image = case.read()
+        mask = case.read_mask() if model.uses_masks_ else None
         if model.uses_masks_ and mask is None:
             raise ValueError("the model was trained with masks; list this image's in a manifest")
         [probabilities] = model.predict_proba([(image, mask)])
@@ -79,5 +80,6 @@ def _load(task: PredictTask) -> Any:
         raise ValueError(f"{task.model} changed during the run; start it again")
     if model.is_network:
         require("lesionkit.learn.networks.torch_setup", "torch").share_threads()
-        model.set_params(device=task.device)._placed()
+        model.set_params(device=task.device)
+        model._placed()  # refuses a device that is not there
     return model

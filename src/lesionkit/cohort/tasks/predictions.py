@@ -29,7 +29,7 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
                     f"{path} could be for {owner.shown} or for {case.shown}; "
                     "put the predictions in subfolders named like those of the images"
                 )
-        paired.append(replace(case, prediction=str(min(found, default=""))))
+        paired.append(replace(case, prediction=str(min(found))) if found else case)
     if not owners:
         raise ValueError(
             f"{folder} holds no prediction for any image; "
@@ -42,14 +42,14 @@ def _listed_masks(folder: Path) -> dict[str, set[Path]]:
     masks = collections.defaultdict(set)
     for record in records_in(folder, (path.name for path in folder.iterdir())):
         if "mask" in record.files and (folder / record.files["mask"]).is_file():
-            for identity in record.source.split():
+            for identity in record.identities:
                 masks[identity].add(folder / record.files["mask"])
     return masks
 
 
 def _files_by_name(folder: Path, cases: list[Case]) -> dict[str, set[Path]]:
     """The images and their true masks never count."""
-    given = {os.path.realpath(path) for case in cases for path in (case.image, case.mask)}
+    given = {os.path.realpath(path) for case in cases for path in (case.image, case.mask) if path}
     files = collections.defaultdict(set)
     for path in folder.rglob("*"):
         if (suffix := io.suffix_of(path)) and os.path.realpath(path) not in given:
@@ -61,6 +61,6 @@ def _names_for(case: Case) -> Iterator[str]:
     """Those with more of the image's folders come first, as they tell apart equal file names."""
     parts = [*Path(case.image).parent.parts[1:], case.stem]
     for first in range(len(parts)):
-        for separator in "/_":
+        for separator in ("/", "_"):
             name = separator.join(parts[first:])
             yield from (f"{name}_mask", name)
