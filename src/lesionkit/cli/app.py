@@ -90,9 +90,8 @@ def features(
         raise ValueError("give --levels or --bin-width, not both")
     levels = levels or 32
     Binning(levels, None, bin_width)  # refuses a bad width once, not for each file
-    chosen = feature_names(
-        names if names == "all" else [name.strip() for name in names.split(",")]
-    )[0]
+    asked = "all" if names == "all" else [name.strip() for name in names.split(",")]
+    chosen, _ = feature_names(asked)
     task = FeaturesTask(levels, bin_width, tuple(chosen), wavelet, per_label)
     run_and_report(task, inputs, output, jobs, scheduler, mask)
 

@@ -45,11 +45,11 @@ def bench(
     chosen = [w for name, w in WORKLOADS.items() if not only or name.startswith(tuple(only))]
     if not chosen:
         raise ValueError(f"--only matches none of: {'; '.join(WORKLOADS)}")
-    scans = [as_gray(lk.read(path)).array for path in images or ()]
-    scans = [
-        _as_dtype(s, dtype)
-        for s in scans or (lk.phantom((size, size), seed=i).image for i in range(3))
-    ]
+    if images:
+        scans = [as_gray(lk.read(path)).array for path in images]
+    else:
+        scans = [lk.phantom((size, size), seed=seed).image for seed in range(3)]
+    scans = [_as_dtype(scan, dtype) for scan in scans]
     if len({scan.shape for scan in scans}) > 1:
         raise ValueError("the scans differ in size")
 
@@ -64,8 +64,8 @@ def bench(
         settings = {"shape": scans[0].shape, "dtype": dtype, "threads": threads, "gpu_batch": batch}
         write_json(output / "bench.json", {"machine": describe(), **settings, "results": results})
     suite.write_chart(output / "bench.png", results)
-    for on_cpu in (True, False):
-        print_table([_row(result) for result in results if (result["backend"] == "cpu") == on_cpu])
+    print_table([_row(result) for result in results if result["backend"] == "cpu"])
+    print_table([_row(result) for result in results if result["backend"] != "cpu"])
     print(f"Wrote {output / 'bench.json'} and {output / 'bench.png'}")
     if not all(result["agrees"] for result in results):
         raise typer.Exit(1)
@@ -80,14 +80,13 @@ def _as_dtype(scan: Array, dtype: str) -> Array:
 
 
 def _row(result: dict[str, Any]) -> dict[str, Any]:
-    row = {key: result[key] for key in ("operation", "backend", "ms")} | {
-        "Gpx/s": result["gpx_per_s"]
-    }
+    row = {key: result[key] for key in ("operation", "backend", "ms")}
+    row["Gpx/s"] = result["gpx_per_s"]
     if result["backend"] != "cpu":
         row |= {"transfer ms": result["transfer_ms"], "of copy": f"{result['copy_share']:.0%}"}
+    peer = result["fastest_peer"]
     return row | {
         "reference": f"{result['times_reference']:.1f}x",
-        "fastest peer": result["fastest_peer"]
-        and f"{result['times_peer']:.1f}x {result['fastest_peer']}",
+        "fastest peer": f"{result['times_peer']:.1f}x {peer}" if peer else None,
         "agrees": "yes" if result["agrees"] else "NO",
     }

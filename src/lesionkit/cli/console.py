@@ -28,4 +28,8 @@ def print_table(rows: Sequence[Row]) -> None:
 
 def printable(text: str) -> str:
     """File names and labels must not reach the terminal as control codes."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c == "\n" else _escaped(c) for c in text)
+
+
+def _escaped(character: str) -> str:
+    return character.encode("unicode_escape").decode()

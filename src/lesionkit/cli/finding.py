@@ -1,11 +1,13 @@
 """The commands that find tumours, score methods and train the finder."""
 
+import contextlib
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from lesionkit.cli.options import Inputs, Jobs, Output, Scheduler
+from lesionkit.core.extras import require
 from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method
 
@@ -115,6 +117,7 @@ def train_finder(
 
     if output.suffix != ".npz":
         raise ValueError(f"--output must end in .npz, but is {output}")
+    require("torch", "torch")  # names the extra if it is missing
     from lesionkit.cohort.examples import read_examples
     from lesionkit.learn.networks.finder.train import train
 
@@ -135,13 +138,11 @@ def _absolute(path: Path | None) -> str | None:
 def _numbers(option: str, text: str | None, counts: tuple[int, ...]) -> tuple[float, ...] | None:
     if text is None:
         return None
-    try:
+    with contextlib.suppress(ValueError):
         numbers = tuple(float(part) for part in text.split(","))
-    except ValueError:
-        numbers = ()
-    if len(numbers) not in counts:
-        raise ValueError(
-            f"{option} must be {' or '.join(map(str, counts))} numbers separated by commas, "
-            f"not {text!r}"
-        )
-    return numbers
+        if len(numbers) in counts:
+            return numbers
+    raise ValueError(
+        f"{option} must be {' or '.join(map(str, counts))} numbers separated by commas, "
+        f"not {text!r}"
+    )

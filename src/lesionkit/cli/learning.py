@@ -59,7 +59,7 @@ def train(
     from lesionkit.cli.training import build_model, run_training
 
     options = {
-        "features": features and [name.strip() for name in features.split(",")],
+        "features": None if features is None else [name.strip() for name in features.split(",")],
         "classifier": classifier,
         "epochs": epochs,
         "batch_size": batch_size,
@@ -70,7 +70,7 @@ def train(
         "workers": workers,
         "backbone": backbone,
         "weights": weights,
-        "frozen": frozen or None,
+        "frozen": True if frozen else None,
         "random_state": seed,
     }
     given = {name: value for name, value in options.items() if value is not None}

@@ -2,8 +2,9 @@
 
 import math
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,8 +16,16 @@ from lesionkit.cohort.cases import Case, collect
 from lesionkit.cohort.naming import refuse_overwriting
 from lesionkit.cohort.table import write_csv
 from lesionkit.core.extras import require
+from lesionkit.core.image import Image
+from lesionkit.core.types import Array
 from lesionkit.io.files import replacing, save_figure
 from lesionkit.learn import storage
+
+if TYPE_CHECKING:
+    from lesionkit.learn.evaluation import Evaluation
+
+#: An image or its path, and the path of its mask.
+_Sample = tuple[str | Image, str | None]
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}
 _BASELINES = {
@@ -57,13 +66,14 @@ def run_training(
 ) -> None:
     cases = _labelled_cases(inputs, folder, masks)
     labels, patients = np.array([case.label for case in cases]), _patients(cases)
-    samples = [_sample(case, masks) for case in cases]
+    samples = [_sample(case) for case in cases]
     train, test = np.arange(len(cases)), np.arange(0)
     if test_fraction:
         train, test = learn.split_by_patient(
             labels, patients, test_fraction=test_fraction, random_state=model.random_state
         )
-    held_out = ([samples[i] for i in test], labels[test]) if len(test) else None
+    test_samples = [samples[i] for i in test]
+    held_out = (test_samples, labels[test]) if test_samples else None
     print(f"Training on {len(train)} images; {len(test)} are held out.", file=sys.stderr)
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -76,7 +86,7 @@ def run_training(
         (folder / _CHECKPOINT).unlink()
 
     _write_split(folder, cases, set(test.tolist()))
-    _write_explanation(folder, model, held_out[0] if held_out else samples)
+    _write_explanation(folder, model, test_samples or samples)
     record = {
         "format": 1,
         "version": __version__,
@@ -87,15 +97,19 @@ def run_training(
     }
     with replacing(folder / "train.json") as temporary:
         temporary.write_text(storage.to_json(record))
-    needs = " It needs masks to predict; --no-masks trains one that does not." * model.uses_masks_
-    print(printable(f"Wrote {folder / MODEL_FILE}.{needs}"))
+    message = f"Wrote {folder / MODEL_FILE}."
+    if model.uses_masks_:
+        message += " It needs masks to predict; --no-masks trains one that does not."
+    print(printable(message))
 
 
 def _labelled_cases(inputs: list[Path], folder: Path, masks: bool) -> list[Case]:
     own = {(folder / name).resolve() for name in _RESULTS}
     refuse_overwriting(inputs, own)
     cases = [case for case in collect(inputs, skip=folder) if Path(case.image).resolve() not in own]
-    paths = (path for case in cases for path in (case.image, case.mask * masks) if path)
+    if not masks:
+        cases = [replace(case, mask=None) for case in cases]
+    paths = (path for case in cases for path in (case.image, case.mask) if path is not None)
     if missing := [path for path in paths if not Path(path).exists()]:
         shown = printable("\n".join(missing[:_MOST_MISSING_SHOWN]))
         raise FileNotFoundError(f"{len(missing)} files do not exist:\n{shown}")
@@ -108,7 +122,7 @@ def _labelled_cases(inputs: list[Path], folder: Path, masks: bool) -> list[Case]
     return cases
 
 
-def _patients(cases: list[Case]) -> Any:
+def _patients(cases: list[Case]) -> Array:
     unnamed = [case for case in cases if not case.patient]
     if not unnamed:
         return np.array([case.patient for case in cases])
@@ -125,10 +139,10 @@ def _patients(cases: list[Case]) -> Any:
     return np.arange(len(cases))
 
 
-def _sample(case: Case, masks: bool) -> tuple[Any, str | None]:
+def _sample(case: Case) -> _Sample:
     """Paths keep memory flat, but cannot name one of several series in a folder."""
     image = case.image if case.series is None else case.read()
-    return image, case.mask if masks and case.mask else None
+    return image, case.mask
 
 
 def _write_split(folder: Path, cases: list[Case], tested: set[int]) -> None:
@@ -144,7 +158,7 @@ def _write_split(folder: Path, cases: list[Case], tested: set[int]) -> None:
     write_csv(folder / "train-split.csv", rows)
 
 
-def _write_explanation(folder: Path, model: Any, samples: list[Any]) -> None:
+def _write_explanation(folder: Path, model: Any, samples: list[_Sample]) -> None:
     if model.is_network:
         save_figure(model.plot_history(), folder / "train-history.png")
         save_figure(model.grad_cam(*samples[0]).plot(), folder / "train-gradcam.png")
@@ -154,17 +168,14 @@ def _write_explanation(folder: Path, model: Any, samples: list[Any]) -> None:
         write_csv(folder / "train-features.csv", rows)
 
 
-def _report_scores(folder: Path, scores: Any) -> dict[str, Any]:
+def _report_scores(folder: Path, scores: "Evaluation") -> dict[str, Any]:
     save_figure(scores.plot(), folder / "train-confusion.png")
     print_table([scores.scores()])
     print()
     # Classes are numbered in the heading, where Rich would read a name as markup.
-    print_table(
-        [
-            {"true class": f"{number} {name}", **{f"as {n}": c for n, c in enumerate(counts, 1)}}
-            for number, (name, counts) in enumerate(
-                zip(scores.classes, scores.confusion.tolist(), strict=True), 1
-            )
-        ]
-    )
+    rows = []
+    for number, (name, counts) in enumerate(zip(scores.classes, scores.confusion, strict=True), 1):
+        predicted = {f"as {other}": count for other, count in enumerate(counts.tolist(), 1)}
+        rows.append({"true class": f"{number} {name}", **predicted})
+    print_table(rows)
     return {**scores.scores(), "classes": scores.classes, "confusion": scores.confusion}

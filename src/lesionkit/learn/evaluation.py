@@ -58,5 +58,8 @@ class Evaluation:
 
 def evaluate(model: Any, images: Any, labels: Any, masks: Any = None) -> Evaluation:
     """Scores a fitted classifier. Give it patients that it was not trained on."""
-    probabilities = model.predict_proba(images, *([] if masks is None else [masks]))
+    if masks is None:  # a scikit-learn pipeline takes no second argument
+        probabilities = model.predict_proba(images)
+    else:
+        probabilities = model.predict_proba(images, masks)
     return Evaluation.of(labels, probabilities, model.classes_)

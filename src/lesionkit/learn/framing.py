@@ -15,14 +15,16 @@ def unit_range(image: Pixels, percentile: float) -> Pixels:
     """
     values = np.asarray(image, np.float32)
     finite = np.isfinite(values)
-    usable = values if finite.all() else values[finite]
+    all_finite = finite.all()
+    usable = values if all_finite else values[finite]
     if usable.size == 0:
         return np.zeros(image.shape, np.float32)
     rank = math.ceil((usable.size - 1) * percentile / 100)
     low, high = usable.min(), np.partition(usable, rank, axis=None)[rank]
-    span = (high - low) or (usable.max() - low) or 1
-    scaled = (values - low) / span
-    return scaled if usable is values else np.where(finite, scaled, np.float32(0))
+    if high == low:  # nearly all of the image is background
+        high = usable.max()
+    scaled = (values - low) / (high - low if high > low else 1)
+    return scaled if all_finite else np.where(finite, scaled, np.float32(0))
 
 
 def around(mask: Pixels, pixels: int = 0, share: float = 0) -> tuple[slice, ...]:

@@ -26,7 +26,9 @@ def split_by_patient(
     several labels counts for the rarest of them.
 
     >>> from lesionkit.learn import split_by_patient
-    >>> split_by_patient(list("aaaabbbb"), [1, 1, 2, 2, 3, 3, 4, 4], test_fraction=0.5)[1]
+    >>> patients = [1, 1, 2, 2, 3, 3, 4, 4]
+    >>> train, test = split_by_patient(list("aaaabbbb"), patients, test_fraction=0.5)
+    >>> test
     array([0, 1, 4, 5])
     """
     if not 0 < check.number("test_fraction", test_fraction) < 1:
@@ -35,7 +37,8 @@ def split_by_patient(
     patients = patient_numbers(groups, len(labels))
     random = np.random.default_rng(check.integer("random_state", random_state, 0, 2**32))
     classes, sizes = np.unique(labels, return_counts=True)
-    placed, tested = np.zeros((2, patients.max() + 1), bool)
+    placed = np.zeros(patients.max() + 1, bool)
+    tested = np.zeros_like(placed)
     for name in classes[sizes.argsort(kind="stable")]:
         members = np.unique(patients[labels == name])
         members = random.permutation(members[~placed[members]])
@@ -73,4 +76,5 @@ def patient_numbers(groups: Any, count: int) -> NDArray[np.intp]:
             stacklevel=2,
         )
         return np.arange(count)
-    return np.unique(as_column("groups", groups, count).astype(str), return_inverse=True)[1]
+    _, numbers = np.unique(as_column("groups", groups, count).astype(str), return_inverse=True)
+    return numbers

@@ -3,8 +3,9 @@
 import functools
 import hashlib
 import os
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import safetensors.torch
@@ -23,8 +24,10 @@ from lesionkit.learn.networks.architectures import Network
 from lesionkit.learn.networks.batches import Slices
 from lesionkit.learn.networks.checkpoints import Checkpoint, History, tensor_bytes
 from lesionkit.learn.networks.devices import Device, Precision
+from lesionkit.learn.networks.grad_cam import GradCam, grad_cam
 from lesionkit.learn.networks.training import Recipe, train
 from lesionkit.learn.networks.transforms import Augmentation, Preprocess, augmentation
+from lesionkit.learn.plots import history_figure
 from lesionkit.learn.samples import Sample, as_labels, naming
 from lesionkit.pipelines import Method
 
@@ -33,6 +36,12 @@ _LOCAL = ("device", "precision", "workers", "progress")
 _MOST_GPU_WORKERS = 8
 
 
+class _Validation(NamedTuple):
+    samples: list[Sample]
+    targets: list[int]
+
+
+@dataclass(repr=False, eq=False, kw_only=True)
 class NetworkClassifier(ImageClassifier):
     """A PyTorch network on 2-D images.
 
@@ -61,23 +70,25 @@ class NetworkClassifier(ImageClassifier):
     #: The smallest input that leaves batch norm more than one value in the last layer.
     _least_size: ClassVar[int]
 
+    # Each network has its own defaults for these five.
     size: int
-    clustering: Method | None
     augment: Augmentation | None
     epochs: int
-    batch_size: int
     learning_rate: float
-    class_weight: Literal["balanced"] | None
-    average_mirror: bool
     average_zoom: bool
-    device: str
-    precision: Precision
-    workers: int | None
-    progress: bool | None
-    random_state: int
 
-    network_: Network
-    history_: History
+    clustering: Method | None = None
+    batch_size: int = 16
+    class_weight: Literal["balanced"] | None = "balanced"
+    average_mirror: bool = True
+    device: str = "auto"
+    precision: Precision = "auto"
+    workers: int | None = None
+    progress: bool | None = None
+    random_state: int = 0
+
+    network_: Network = field(init=False)
+    history_: History = field(init=False)
 
     def fit(
         self,
@@ -102,10 +113,7 @@ class NetworkClassifier(ImageClassifier):
         recipe, targets = self._recipe(labels, device), self._targets(labels)
         check.integer("size", self.size, self._least_size, 4096)
         slices = Slices(samples, targets, self._preprocess(), augmentation(self.augment))
-        watched = None
-        if validation is not None:
-            others = self._as_trained(validation[0], None)
-            watched = others, self._targets(as_labels(validation[1], len(others)))
+        watched = None if validation is None else self._validation(*validation)
         run = self._digest(slices)
         with torch.random.fork_rng([device.place] if device.place.type == "cuda" else []):
             torch.manual_seed(recipe.seed)
@@ -116,10 +124,8 @@ class NetworkClassifier(ImageClassifier):
         self.network_ = network
         return self
 
-    def grad_cam(self, image: Any, mask: Any = None, *, label: Any = None) -> Any:
+    def grad_cam(self, image: Any, mask: Any = None, *, label: Any = None) -> GradCam:
         """Where the network finds evidence for `label`, by default its prediction."""
-        from lesionkit.learn.networks.grad_cam import grad_cam
-
         check_is_fitted(self)
         [sample] = self._as_trained([image], None if mask is None else [mask])
         if label is None:
@@ -129,8 +135,6 @@ class NetworkClassifier(ImageClassifier):
 
     def plot_history(self) -> Any:
         """A Matplotlib figure of the accuracy and the loss by epoch."""
-        from lesionkit.learn.plots import history_figure
-
         check_is_fitted(self)
         return history_figure(self.history_)
 
@@ -160,6 +164,10 @@ class NetworkClassifier(ImageClassifier):
         classes = self.classes_.tolist()
         return [classes.index(check.one_of("label", label, classes)) for label in labels.tolist()]
 
+    def _validation(self, images: Any, labels: Any) -> _Validation:
+        samples = self._as_trained(images, None)
+        return _Validation(samples, self._targets(as_labels(labels, len(samples))))
+
     def _saved_parameters(self) -> dict[str, Any]:
         return {name: value for name, value in self.get_params().items() if name not in _LOCAL}
 
@@ -173,11 +181,12 @@ class NetworkClassifier(ImageClassifier):
         return digest.hexdigest()
 
     def _validate(
-        self, network: Network, device: Device, watched: tuple[list[Sample], list[int]] | None
+        self, network: Network, device: Device, watched: _Validation | None
     ) -> dict[str, float]:
         if watched is None:
             return {}
-        logits, targets = self._logits(network, device, watched[0]), torch.tensor(watched[1])
+        logits = self._logits(network, device, watched.samples)
+        targets = torch.tensor(watched.targets)
         return {
             "validation_loss": cross_entropy(logits, targets).item(),
             "validation_accuracy": (logits.argmax(1) == targets).double().mean().item(),
@@ -203,7 +212,9 @@ class NetworkClassifier(ImageClassifier):
         views = [batch]
         if self.average_zoom:
             views.append(interpolate(batch, self.size * 8 // 7, mode="bilinear"))
-        return views + [view.flip(-1) for view in views if self.average_mirror]
+        if self.average_mirror:
+            views += [view.flip(-1) for view in views]
+        return views
 
     def _placed(self) -> Device:
         device = Device.choose(self.device, "float32")

@@ -1,14 +1,11 @@
 """The two network classifiers and their defaults."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
 
 from lesionkit.core import checks as check
-from lesionkit.learn.networks import architectures as networks
+from lesionkit.learn.networks.architectures import Network, Weights, resnet, small_cnn
 from lesionkit.learn.networks.base import NetworkClassifier
-from lesionkit.learn.networks.devices import Precision
 from lesionkit.learn.networks.transforms import Augmentation
-from lesionkit.pipelines import Method
 
 
 @dataclass(repr=False, eq=False)
@@ -29,26 +26,17 @@ class ResNetClassifier(NetworkClassifier):
 
     backbone: str = "resnet50.a1_in1k"
     _: KW_ONLY
-    weights: networks.Weights = "hub"
+    weights: Weights = "hub"
     frozen: bool = False
     size: int = 288
-    clustering: Method | None = None
     augment: Augmentation | None = "full"
     epochs: int = 12
-    batch_size: int = 16
     learning_rate: float = 5e-4
-    class_weight: Literal["balanced"] | None = "balanced"
-    average_mirror: bool = True
     average_zoom: bool = True
-    device: str = "auto"
-    precision: Precision = "auto"
-    workers: int | None = None
-    progress: bool | None = None
-    random_state: int = 0
 
-    def _network(self, pretrained: bool) -> networks.Network:
+    def _network(self, pretrained: bool) -> Network:
         weights = self.weights if pretrained else None
-        return networks.resnet(len(self.classes_), self.backbone, weights, self.frozen)
+        return resnet(len(self.classes_), self.backbone, weights, self.frozen)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -68,22 +56,13 @@ class CNNClassifier(NetworkClassifier):
     width: int = 16
     dropout: float = 0.3
     size: int = 128
-    clustering: Method | None = None
     augment: Augmentation | None = "rotations"
     epochs: int = 30
-    batch_size: int = 16
     learning_rate: float = 2e-3
-    class_weight: Literal["balanced"] | None = "balanced"
-    average_mirror: bool = True
     average_zoom: bool = False
-    device: str = "auto"
-    precision: Precision = "auto"
-    workers: int | None = None
-    progress: bool | None = None
-    random_state: int = 0
 
-    def _network(self, pretrained: bool) -> networks.Network:
+    def _network(self, pretrained: bool) -> Network:
         if not 0 <= check.number("dropout", self.dropout) < 1:
             raise ValueError(f"dropout must be at least 0 and below 1, not {self.dropout}")
         width = check.integer("width", self.width, 1, 1024)
-        return networks.small_cnn(len(self.classes_), width, self.dropout)
+        return small_cnn(len(self.classes_), width, self.dropout)

@@ -23,7 +23,8 @@ class Device:
         if device == "auto":
             device = "cuda" if torch.cuda.is_available() else "cpu"
         gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-        check.one_of("device", device, ["auto", "cpu", *["cuda"] * bool(gpus), *gpus])
+        choices = ["auto", "cpu", "cuda", *gpus] if gpus else ["auto", "cpu"]
+        check.one_of("device", device, choices)
         place = torch.device(device)
         return cls(place, has_bfloat16(place) if precision == "auto" else precision == "bfloat16")
 

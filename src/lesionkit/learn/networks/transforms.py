@@ -50,7 +50,8 @@ class Preprocess:
             )
         if self.clustering is not None:
             classes = segment(image, self.clustering, k=self.k)
-            image = np.insert(classes.centers, 0, 0).astype(np.float32)[classes.labels]
+            gray_by_label = np.array([0, *classes.centers], np.float32)  # label 0 is no class
+            image = gray_by_label[classes.labels]
         image = unit_range(image, 99.9).clip(0, 1)
         if mask is not None and mask.any():
             image = image[around(mask, share=_CONTEXT)]
@@ -69,10 +70,13 @@ def augmentation(name: Augmentation | None = "full") -> Callable[[Tensor], Tenso
     smooth = InterpolationMode.BILINEAR
     flip = v2.RandomHorizontalFlip()
     if name == "shear-zoom":
-        return v2.Compose([v2.RandomAffine(0, None, (0.8, 1.2), 11, smooth), flip])
+        warp = v2.RandomAffine(degrees=0, scale=(0.8, 1.2), shear=11, interpolation=smooth)
+        return v2.Compose([warp, flip])
     if name == "rotations":
         return v2.Compose([v2.RandomRotation(180, smooth), flip, v2.RandomVerticalFlip()])
     if name == "full":
-        warp = v2.RandomAffine(15, (0.06, 0.06), (0.85, 1.25), 11, smooth)
+        warp = v2.RandomAffine(
+            degrees=15, translate=(0.06, 0.06), scale=(0.85, 1.25), shear=11, interpolation=smooth
+        )
         return v2.Compose([v2.ColorJitter(brightness=0.25, contrast=0.25), warp, flip])
     return v2.Identity()

@@ -16,16 +16,23 @@ from lesionkit.core import checks as check
 from lesionkit.learn.base import ImageClassifier
 from lesionkit.learn.samples import Sample
 from lesionkit.learn.splits import patient_folds
-from lesionkit.learn.texture import features as sets
 from lesionkit.learn.texture import svm
+from lesionkit.learn.texture.features import (
+    GLCMFeatures,
+    ImageFeatures,
+    IntensityFeatures,
+    RegionalFeatures,
+    WaveletFeatures,
+    feature_table,
+)
 from lesionkit.learn.texture.projection import Projection, Table
 from lesionkit.learn.texture.substitutes import Substitute
 
-FEATURE_SETS: dict[str, sets.ImageFeatures] = {
-    "regional": sets.RegionalFeatures(),
-    "published": sets.WaveletFeatures(),
-    "glcm": sets.GLCMFeatures(),
-    "intensity": sets.IntensityFeatures(),
+FEATURE_SETS: dict[str, ImageFeatures] = {
+    "regional": RegionalFeatures(),
+    "published": WaveletFeatures(),
+    "glcm": GLCMFeatures(),
+    "intensity": IntensityFeatures(),
 }
 _TUNING_FOLDS = 4
 
@@ -70,7 +77,7 @@ class TextureClassifier(ImageClassifier):
         seed = check.integer("random_state", self.random_state, 0, 2**32 - 1)
         kept, targets = self._checked_components(), self.classes_.searchsorted(labels)
         shares = compute_sample_weight(self.class_weight, targets)
-        self.feature_names_, table = sets.feature_table(self._extractors(), samples)
+        self.feature_names_, table = feature_table(self._extractors(), samples)
         self.projection_ = Projection.fit(table, kept)
         points = self.projection_(table)
         self.classifier_: svm.SupportVectors | Substitute
@@ -104,7 +111,7 @@ class TextureClassifier(ImageClassifier):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classifier_")
 
-    def _extractors(self) -> list[sets.ImageFeatures]:
+    def _extractors(self) -> list[ImageFeatures]:
         names: Any = [self.features] if check.is_scalar(self.features) else self.features
         if len(names) == 0:
             raise ValueError(f"features is empty; name one or more of {', '.join(FEATURE_SETS)}")
@@ -121,7 +128,7 @@ class TextureClassifier(ImageClassifier):
         return kept
 
     def _table(self, samples: list[Sample]) -> Table:
-        return sets.feature_table(self._extractors(), samples, self.feature_names_)[1]
+        return feature_table(self._extractors(), samples, self.feature_names_).rows
 
     def _probabilities(self, samples: list[Sample]) -> NDArray[np.float64]:
         return self.classifier_.predict_proba(self.projection_(self._table(samples)))
@@ -133,7 +140,8 @@ class TextureClassifier(ImageClassifier):
         else:
             arrays |= asdict(self.classifier_)
         for name, array in arrays.items():
-            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            buffer = io.BytesIO()
+            np.save(buffer, array, allow_pickle=False)
             members[f"{name}.npy"] = buffer.getvalue()
         parameters = self.get_params(deep=False) | {"classifier": None}
         return {"parameters": parameters, "feature_names": self.feature_names_}, members

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class ImageFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return feature_table([self], as_samples(X), self.feature_names_)[1]
+        return feature_table([self], as_samples(X), self.feature_names_).rows
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -110,9 +110,14 @@ class RegionalFeatures(ImageFeatures):
         return regional_features(image, mask, check.integer("max_side", self.max_side, 8, 2**31))
 
 
+class FeatureTable(NamedTuple):
+    names: list[str]
+    rows: NDArray[np.float64]
+
+
 def feature_table(
     extractors: Sequence[ImageFeatures], samples: list[Sample], names: list[str] | None = None
-) -> tuple[list[str], NDArray[np.float64]]:
+) -> FeatureTable:
     """The names, and a row for each sample. Every sample must give the same features."""
     rows = []
     for position, sample in enumerate(samples):
@@ -129,4 +134,4 @@ def feature_table(
                     "all or for none"
                 )
             rows.append(np.fromiter(values.values(), np.float64))
-    return names or [], np.array(rows)
+    return FeatureTable(names or [], np.array(rows))

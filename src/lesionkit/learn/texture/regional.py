@@ -29,7 +29,8 @@ _GRID, _ROWS, _COLUMNS = 3, ("top", "middle", "bottom"), ("left", "center", "rig
 _PERCENTILES = (5, 25, 50, 75, 95, 99)
 _STATISTICS = ("mean", "std", *(f"p{percent}" for percent in _PERCENTILES))
 _SHARES = np.array(_PERCENTILES) / 100
-_POWERS = np.arange(256.0) ** [[1], [2]]
+_GRAYS = np.arange(256.0)
+_POWERS = np.stack([_GRAYS, _GRAYS**2])
 
 
 def regional_features(image: Pixels, mask: Pixels | None, max_side: int) -> Values:
@@ -40,7 +41,7 @@ def regional_features(image: Pixels, mask: Pixels | None, max_side: int) -> Valu
     small = (_halved(gray) / 2 ** (gray.ndim / 2)).round().astype(np.uint8)
     body = fill_holes(closing(small > otsu(small) / 2, 2))
     if not body.any():
-        body = ~body
+        body = np.ones_like(body)
     outline = regions(body)
     radius = _radius(outline["pixels"][0], body.ndim)
     layers = [body, *(erode(body, depth * radius) for depth in _SHELL_DEPTHS)]
@@ -49,9 +50,10 @@ def regional_features(image: Pixels, mask: Pixels | None, max_side: int) -> Valu
     head = gray[tuple(slice(2 * side.start, 2 * side.stop) for side in box)]
     values = wavelet_features(head) | _grid(head)
     shells = _between([*(layer[box] for layer in layers), np.zeros_like(body[box])])
-    values |= _zones(_SHELLS, small[box], shells, 2)
+    values |= _zones(_SHELLS, small[box], shells, far=2)
     # An opening leaves only the bright things that hold a disc of its radius.
-    blobs = [opening(small[box], size)[layers[1][box]] for size in _BLOB_RADII]
+    below_first_shell = layers[1][box]
+    blobs = [opening(small[box], size)[below_first_shell] for size in _BLOB_RADII]
     values |= _intensities(tuple(f"blobs{size}" for size in _BLOB_RADII), blobs)
     if mask is None:
         return values
@@ -70,7 +72,7 @@ def _radius(pixels: int, axes: int) -> float:
 
 def _between(layers: list[Pixels]) -> Pixels:
     """The zones between masks that each hold the one before or after."""
-    return np.diff(layers, axis=0)
+    return np.array([one ^ other for one, other in itertools.pairwise(layers)])
 
 
 def _named(table: Pixels, *parts: tuple[str, ...]) -> Values:
@@ -86,7 +88,8 @@ def _names(parts: tuple[tuple[str, ...], ...]) -> list[str]:
 def _intensities(names: tuple[str, ...], zones: list[NDArray[np.uint8]]) -> Values:
     counts = np.array([np.bincount(grays, minlength=256) for grays in zones])
     below = counts.cumsum(axis=1)
-    sizes = np.where(below[:, -1], below[:, -1], np.nan)
+    totals = counts.sum(axis=1)
+    sizes = np.where(totals > 0, totals, np.nan)
     mean, square = _POWERS @ counts.T / sizes
     ranks = (below[:, None] < (sizes[:, None] * _SHARES)[..., None]).sum(axis=2)
     table = np.column_stack([mean, np.sqrt(np.abs(square - mean**2)), ranks])
@@ -130,10 +133,11 @@ def _averaging(length: int) -> NDArray[np.float32]:
 
 
 def _rings(gray: Pixels, mask: Pixels) -> Values:
-    box = around(mask, _RING_RADII[-1]) if mask.any() else ...
-    gray, mask = gray[box], mask[box]
+    if mask.any():
+        box = around(mask, max(_RING_RADII))
+        gray, mask = gray[box], mask[box]
     layers = [np.zeros_like(mask), erode(mask, _RIM), mask, *(dilate(mask, r) for r in _RING_RADII)]
-    return _zones(_RINGS, gray, _between(layers), 3)
+    return _zones(_RINGS, gray, _between(layers), far=3)
 
 
 def _shape(mask: Pixels, layers: list[Pixels], body_center: Pixels, body_radius: float) -> Values:
@@ -145,17 +149,20 @@ def _shape(mask: Pixels, layers: list[Pixels], body_center: Pixels, body_radius:
     lesion = regions(mask)
     pixels, radius = lesion["pixels"][0], _radius(lesion["pixels"][0], mask.ndim)
     offset = (lesion["centroid"][0] - body_center) / body_radius
-    sides = lesion["box"][0, mask.ndim :] - lesion["box"][0, : mask.ndim]
+    start, stop = lesion["box"][0].reshape(2, -1)
+    sides = stop - start
+    down, across = offset[-2:]
+    height, width = sides[-2:]
     surface = pixels - np.count_nonzero(erode(mask[around(mask, 1)], 1))
     coarse = _halved(mask) > 0
     values = [
         math.log(radius / body_radius),
-        offset[-2],
-        abs(offset[-1]),
+        down,
+        abs(across),
         math.hypot(*offset),
         surface / radius ** (mask.ndim - 1),
         pixels / sides.prod(),
-        math.log(sides[-2] / sides[-1]),
+        math.log(height / width),
         *(np.count_nonzero(coarse & layer) / np.count_nonzero(coarse) for layer in layers[1:]),
     ]
     return dict(zip(names, values, strict=True))

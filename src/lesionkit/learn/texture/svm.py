@@ -1,8 +1,9 @@
 """The default classifier: an RBF SVM for each class against the rest, and its tuning."""
 
 import itertools
+import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from lesionkit.learn.texture.projection import Projection, Table
 _PENALTIES = (1.0, 10.0, 100.0)
 #: As multiples of 1 / features, which is the usual width for scaled features.
 _WIDTHS = (0.1, 0.3, 1.0)
+#: For patients who are too few to tune on.
+_USUAL_PENALTY, _USUAL_WIDTH = 10.0, 0.3
 #: Tuning holds a kernel matrix in memory, so it takes at most so many images of a fold.
 _MOST_TUNING_IMAGES = 3000
 
@@ -59,9 +62,9 @@ def tune(
     n_components: float | None,
 ) -> Tuning:
     """The setting with the least log loss over the folds. Each fold has its own projection."""
-    gammas = [width / table.shape[1] for width in _WIDTHS]
     if not folds:
-        return Tuning(_PENALTIES[1], gammas[1], 1.0)
+        return Tuning(_USUAL_PENALTY, _USUAL_WIDTH / table.shape[1], sharpness=1.0)
+    gammas = [width / table.shape[1] for width in _WIDTHS]
     margins: dict[tuple[float, float], list[Table]] = {
         setting: [] for setting in itertools.product(gammas, _PENALTIES)
     }
@@ -79,13 +82,13 @@ def tune(
     fits = {
         s: _calibrate(np.vstack(m), targets[tested], shares[tested]) for s, m in margins.items()
     }
-    gamma, penalty = min(fits, key=lambda setting: fits[setting].fun)
-    return Tuning(penalty, gamma, float(fits[gamma, penalty].x))
+    gamma, penalty = min(fits, key=lambda setting: fits[setting].log_loss)
+    return Tuning(penalty, gamma, fits[gamma, penalty].sharpness)
 
 
 def _thinned(positions: NDArray[np.intp], targets: NDArray[Any]) -> NDArray[np.intp]:
     """Every n-th image of each class."""
-    step = -(-len(positions) // _MOST_TUNING_IMAGES)
+    step = math.ceil(len(positions) / _MOST_TUNING_IMAGES)
     return np.concatenate([positions[targets[positions] == t][::step] for t in np.unique(targets)])
 
 
@@ -101,11 +104,17 @@ def _one_against_rest(
     return weights, bias
 
 
-def _calibrate(margins: Table, targets: NDArray[Any], shares: Table) -> Any:
+class _Calibration(NamedTuple):
+    sharpness: float
+    log_loss: float
+
+
+def _calibrate(margins: Table, targets: NDArray[Any], shares: Table) -> _Calibration:
     """Temperature scaling. Unlike Platt's, it can never contradict the SVM's decision."""
 
     def log_loss(sharpness: float) -> float:
         logs = log_softmax(sharpness * margins, axis=1)
         return -np.average(logs[np.arange(len(targets)), targets], weights=shares)
 
-    return minimize_scalar(log_loss, bounds=(0.05, 10), method="bounded")
+    best = minimize_scalar(log_loss, bounds=(0.05, 10), method="bounded")
+    return _Calibration(sharpness=float(best.x), log_loss=best.fun)

@@ -1,1 +1,1 @@
-"""Trains the "t1ce" model. Only this package needs torch."""
+"""Trains the "t1ce" model of `find_tumor`."""

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
 
 from lesionkit.core.types import Array
 from lesionkit.finding import views
-from lesionkit.learn.networks.finder.torch_network import functional, torch
 from lesionkit.ops.filters import gaussian_filter
 
 BATCH = 16
@@ -28,7 +30,7 @@ class Example:
 
 def locator_batches(
     examples: Sequence[Example], random: np.random.Generator
-) -> Iterator[tuple[Array, Array]]:
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Whole heads, turned, mirrored, stretched and moved."""
     for chosen in _shuffled(examples, random):
         turns = np.array([_turn(random, 0.2) for _ in chosen])
@@ -42,7 +44,7 @@ def locator_batches(
 
 def outliner_batches(
     examples: Sequence[Example], random: np.random.Generator
-) -> Iterator[tuple[Array, Array]]:
+) -> Iterator[tuple[Tensor, Tensor]]:
     """Close-ups of tumours, framed as by the locator, by a user's box or by a click."""
     for chosen in _shuffled([e for e in examples if e.has_tumor], random):
         centers, axes, cues = zip(*(_close_up(e.mask, random) for e in chosen), strict=True)
@@ -93,14 +95,14 @@ def _turn(random: np.random.Generator, spread: float) -> Array:
 
 def _cut(
     examples: Sequence[Example], centers: Array, axes: Array, side: int, random: np.random.Generator
-) -> tuple[Array, Array]:
+) -> tuple[Tensor, Tensor]:
     """Images with altered grey levels, and their masks. The columns of `axes` span each window."""
     sources = torch.empty(len(examples), 2, views.HEAD_SIDE, views.HEAD_SIDE)
-    for source, example, window in zip(sources, examples, axes, strict=True):
-        source[1] = torch.from_numpy(example.mask)
+    for (image, mask), example, window in zip(sources, examples, axes, strict=True):
+        mask.copy_(torch.from_numpy(example.mask))
         view = torch.from_numpy(example.view).float().numpy() - views.BACKGROUND
         blur = 0.33 * np.linalg.norm(window[:, 0]) / side * random.uniform(0.6, 1.2)
-        gaussian_filter(view, float(blur), out=source[0].numpy())  # as `Frame.sample` averages
+        gaussian_filter(view, float(blur), out=image.numpy())  # as `Frame.sample` averages
     cells = (torch.arange(side) + 0.5) / side - 0.5
     offsets = torch.cartesian_prod(cells, cells)
     # grid_sample wants (column, row), from -1 to 1.
@@ -110,7 +112,7 @@ def _cut(
     grid = (offsets @ spans.mT + (middles[:, None] - 1)).view(-1, side, side, 2)
     images, masks = functional.grid_sample(sources, grid, align_corners=False).unbind(1)
 
-    def draw(spread: float, *shape: int) -> Array:
+    def draw(spread: float, *shape: int) -> Tensor:
         return torch.from_numpy(spread * random.standard_normal((len(images), *shape), np.float32))
 
     shading = functional.interpolate(draw(0.06, 1, 3, 3), (side, side), mode="bilinear")[:, 0]
