@@ -27,7 +27,7 @@ class Levels:
 
         # Sums grow outwards from the middle level, so that a far outlier cannot swamp the others.
         middle = n // 2
-        exponent = xp.frexp(self.values[-1] / 2 - self.values[0] / 2)[1]
+        _, exponent = xp.frexp(self.values[-1] / 2 - self.values[0] / 2)
         scaled = self.values * 2.0 ** -xp.clip(exponent + 1, -1000, 1000)
         offsets = scaled - scaled[middle]
         self._moments = []

@@ -78,7 +78,8 @@ def fill_holes(masks: Array, out: Array) -> None:
     Both arrays are (count, *space).
     """
     border = namespace(masks).ones(masks.shape, bool)
-    border[(slice(None), *[slice(1, -1)] * (masks.ndim - 1))] = False
+    interior = [slice(1, -1)] * (masks.ndim - 1)
+    border[:, *interior] = False
     out[...] = ~flood(border, masks == 0, 1)
 
 
