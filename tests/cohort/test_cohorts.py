@@ -1,17 +1,15 @@
-import os
 import shutil
 import subprocess
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pytest
+from cohort.crashing import CrashOnFive
 
 import lesionkit as lk
 from lesionkit.cohort.cases import collect
 from lesionkit.cohort.runner import run_cohort
-from lesionkit.cohort.task import Task
 from lesionkit.cohort.tasks.classical import FeaturesTask, SegmentTask
 from support import dicom
 from support.cohorts import read_rows, write_cohort
@@ -23,16 +21,6 @@ KMEANS = SegmentTask("kmeans", 3)
 
 def run(inputs, folder, task=KMEANS, jobs=1):
     return run_cohort(task, inputs, folder, jobs, None, lambda finished, total: None)
-
-
-@dataclass(frozen=True)
-class CrashOnFive(Task):
-    command = "crash"
-
-    def run(self, case, outputs):
-        if case.stem == "5":
-            os._exit(1)
-        return [{"pid": os.getpid()}]
 
 
 def test_a_bad_file_is_listed_and_the_rest_finish(tmp_path):
