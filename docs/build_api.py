@@ -10,7 +10,12 @@ from typing import Any
 import lesionkit as lk
 
 TOPICS = {
+    "Images": "core.images",
+    "Geometry": "core.geometry",
+    "Files": "io",
+    "Resampling": "ops.sampling",
     "Filters": "ops.filters",
+    "Intensities": "ops.intensity",
     "Thresholds and clustering": "ops.clustering",
     "Edges": "ops.edges",
     "Wavelets": "ops.wavelets",
@@ -20,8 +25,6 @@ TOPICS = {
     "Scores": "ops.scores",
     "Published pipelines": "pipelines",
     "Finding tumours": "finding",
-    "Files": "io",
-    "Images": "core.image",
     "Phantom": "ops.phantoms",
     "Settings": "core.runtime",
 }
@@ -66,7 +69,8 @@ def entry(name: str, item: Any, takes_arguments: bool) -> Iterator[str]:
 
 
 def topic_of(item: Any) -> str:
-    return re.match(r"lesionkit\.((ops|core)\.)?\w+", item.__module__)[0].removeprefix("lesionkit.")
+    module = re.match(r"lesionkit\.((?:ops\.|core\.)?\w+)", item.__module__)[1]
+    return {"ops.region_tables": "ops.regions"}.get(module, module)
 
 
 def sections() -> Iterator[str]:

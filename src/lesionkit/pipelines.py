@@ -2,15 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Generic, Literal, NamedTuple
 
 from lesionkit import plotting
 from lesionkit.core import checks as check
+from lesionkit.core.color import AlreadyGray
+from lesionkit.core.companions import mask_of
 from lesionkit.core.frameworks import to_numpy
-from lesionkit.core.image import Image
+from lesionkit.core.images import ArrayT
+from lesionkit.core.parameters import require_pixels, value_ranges
 from lesionkit.core.stack import Stack
-from lesionkit.core.types import Array, BackendName
-from lesionkit.ops.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu, require_pixels
+from lesionkit.core.types import Array, ArrayLike, BackendName
+from lesionkit.ops.clustering import MAX_CLASSES, fuzzy_cmeans, kmeans, otsu
 from lesionkit.ops.color import gray_stack
 from lesionkit.ops.edges import canny
 from lesionkit.ops.filters import (
@@ -20,13 +23,15 @@ from lesionkit.ops.filters import (
     gaussian_filter,
     median_filter,
 )
+from lesionkit.reference import levels
+from lesionkit.reference.records import BoundsColumn
 
 Method = Literal["kmeans", "kifcm", "otsu-fcm"]
 Smoothing = Literal["mean", "gaussian"]
 
 
 @dataclass(frozen=True, eq=False)
-class Segmentation:
+class Segmentation(Generic[ArrayT]):
     """Intensity classes, as `segment` returns them. The brightest class need not be a tumour.
 
     Attributes:
@@ -37,11 +42,11 @@ class Segmentation:
         image: The grey image that was segmented.
     """
 
-    labels: Array
-    mask: Array
+    labels: ArrayT
+    mask: ArrayT
     centers: Array
-    edges: Array | None
-    image: Array = field(repr=False)
+    edges: ArrayT | None
+    image: ArrayT = field(repr=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the mask over the image, and returns the Matplotlib axes.
@@ -52,15 +57,15 @@ class Segmentation:
 
 
 def segment(
-    image: Array,
+    image: ArrayT,
     method: Method = "kmeans",
     *,
     k: int = 3,
-    mask: Array | None = None,
+    mask: ArrayLike | None = None,
     smoothing: Smoothing = "mean",
     batch: bool = False,
     backend: BackendName = None,
-) -> Segmentation:
+) -> Segmentation[ArrayT]:
     """Splits an image into intensity classes by a published method. Colour is first turned grey.
 
     "kmeans": a 7 x 7 mean, a bilateral filter (radius 4, spatial sigma 75 pixels, range sigma
@@ -79,6 +84,9 @@ def segment(
         mask: Limits the clustering to its non-zero pixels. NaN and infinity are outside it.
         smoothing: "gaussian" replaces the mean of "kmeans" with a 7 x 7 Gaussian of sigma 1.4.
 
+    Returns:
+        A `Segmentation`, with the classes and the mask.
+
     >>> head = lk.phantom()
     >>> lk.dice(lk.segment(head.image).mask, head.lesion) > 0.9
     True
@@ -87,12 +95,18 @@ def segment(
     k = check.integer("k", k, 2, MAX_CLASSES)
     smoothing = check.one_of("smoothing", smoothing, ("mean", "gaussian"))
     stack = gray_stack(image, batch, backend)
-    inside = stack.mask(mask)
-    parts = run(_Job(stack, *_without_gaps(stack, inside), k, smoothing, backend))
+    inside = mask_of(stack, mask)
+    with AlreadyGray():
+        parts = run(_Job(stack, *_without_gaps(stack, inside), k, smoothing, backend))
     if inside is not None:
-        require_pixels(stack, inside, parts[2])
-    labels, foreground, centers, edges = (None if p is None else stack.result(p) for p in parts)
-    return Segmentation(labels, foreground, centers, edges, stack.result(stack.data))
+        require_pixels(stack, inside, parts.centers)
+    return Segmentation(
+        stack.images(parts.labels, are_labels=True),
+        stack.images(parts.mask),
+        stack.values(parts.centers),
+        None if parts.edges is None else stack.images(parts.edges),
+        stack.images(stack.data),
+    )
 
 
 def _without_gaps(stack: Stack, inside: Array | None) -> tuple[Array, Array | None]:
@@ -103,7 +117,8 @@ def _without_gaps(stack: Stack, inside: Array | None) -> tuple[Array, Array | No
     finite = framework.xp.isfinite(images)
     if framework.on_host and finite.all():
         return images, inside
-    lows = framework.astype(stack.ranges(None, images, None)[:, 0], framework.dtype(images))
+    lows = value_ranges(stack, None, images, None)[:, BoundsColumn.LOW]
+    lows = framework.astype(lows, framework.dtype(images))
     filled = framework.xp.where(finite, images, lows.reshape(-1, *[1] * len(stack.shape)))
     return filled, finite if inside is None else finite & (inside != 0)
 
@@ -119,37 +134,40 @@ class _Job:
 
     def run(self, operation: Callable[..., Any], images: Array, *args: Any, **options: Any) -> Any:
         """Calls a public operation on a batch. The methods state their sizes in pixels."""
-        pixels = Image(images, (1.0, 1.0, 1.0)) if images.ndim == 4 else images
-        return operation(pixels, *args, **options, batch=True, backend=self.backend)
+        return operation(images, *args, **options, batch=True, backend=self.backend)
 
     def above(self, images: Array, thresholds: Array) -> Array:
         """`images > thresholds` inside the job's mask."""
         brighter = self.stack.framework.empty_like(images, bool)
-        self.stack.backend.threshold(images, self.inside, thresholds, brighter)
+        self.stack.backend.run(levels.threshold, images, self.inside, thresholds, brighter)
         return brighter
 
 
-_Parts = tuple[Array, Array, Array, Array | None]
+class _Parts(NamedTuple):
+    labels: Array
+    mask: Array
+    centers: Array
+    edges: Array | None = None
 
 
 def _kmeans(job: _Job) -> _Parts:
     images = job.images
-    ranges = job.stack.ranges(None, images, job.inside)
-    spans = ranges[:, 1] - ranges[:, 0]
+    ranges = value_ranges(job.stack, None, images, job.inside)
+    spans = ranges[:, BoundsColumn.HIGH] - ranges[:, BoundsColumn.LOW]
     if job.smoothing == "mean":
         smooth = job.run(box_filter, images, 7)
     else:
         smooth = job.run(gaussian_filter, images, 1.4, radius=3)
     smooth = job.run(bilateral_filter, smooth, spans * (75 / 255) + (spans == 0), 75, radius=4)
     classes = job.run(kmeans, smooth, job.k, mask=job.inside)
-    return classes.labels, classes.labels == job.k, classes.centers, None
+    return _Parts(classes.labels, classes.labels == job.k, classes.centers)
 
 
 def _kifcm(job: _Job) -> _Parts:
     images = job.images
     head = job.above(images, job.run(otsu, images, mask=job.inside))
     classes = job.run(fuzzy_cmeans, images, job.k, mask=head)
-    return classes.labels, classes.labels == job.k, classes.centers, None
+    return _Parts(classes.labels, classes.labels == job.k, classes.centers)
 
 
 def _otsu_fcm(job: _Job) -> _Parts:
@@ -158,7 +176,7 @@ def _otsu_fcm(job: _Job) -> _Parts:
     first, second = job.run(otsu, enhanced, mask=job.inside), classes.thresholds[:, -1]
     mask = job.above(enhanced, first / 2 + second / 2)
     edges = job.run(canny, job.stack.framework.keep_where(mask, enhanced))
-    return classes.labels, mask, classes.centers, edges
+    return _Parts(classes.labels, mask, classes.centers, edges)
 
 
 _METHODS: dict[Method, Callable[[_Job], _Parts]] = {

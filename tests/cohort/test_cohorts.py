@@ -12,7 +12,7 @@ from lesionkit.cohort.cases import collect
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.tasks.classical import FeaturesTask, SegmentTask
 from support import dicom
-from support.cohorts import read_rows, write_cohort
+from support.cohorts import CrashOnFive, read_rows, write_cohort
 from support.images import scene
 from support.processes import command_line, run_command
 

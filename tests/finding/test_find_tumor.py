@@ -101,7 +101,11 @@ def test_a_candidate_is_measured_in_the_units_of_the_spacing(modality):
     measures = lk.regions(best.mask)
     assert (best.unit, best.box) == ("mm", tuple(measures["box"][0]))
     assert best.size == pytest.approx(best.mask.sum() * step**image.ndim)
-    assert best.center == pytest.approx(measures["centroid"][0])
+    assert np.multiply(best.center, step) == pytest.approx(measures["centroid"][0])
+    assert (best.size, best.size_unit) == (
+        pytest.approx(measures["size"][0]),
+        measures["size_unit"][0],
+    )
     radius = best.diameter / 2
     assert best.size == pytest.approx(math.pi * radius**2 * (4 / 3 * radius) ** (image.ndim - 2))
     bare = lk.find_tumor(image, modality).candidates[0]

@@ -1,4 +1,3 @@
-import dataclasses
 import gzip
 import struct
 
@@ -141,8 +140,13 @@ def test_a_mask_on_another_grid_is_refused(tmp_path):
     assert lk.otsu(image, mask=lk.read_mask(tmp_path / "near.nrrd")) == lk.otsu(
         image.array, mask=image.array
     )
-    with pytest.raises(ValueError, match=r"(?s)different grids.*image: origin.*mask: origin"):
-        lk.otsu(image, mask=lk.read_mask(tmp_path / "flipped.nrrd"))
+    assert lk.dice(image, lk.read_mask(tmp_path / "flipped.nrrd"), label=int(image[1, 2, 3])) == 1
+    scan.SetOrigin(np.add(scan.GetOrigin(), 1))
+    sitk.WriteImage(scan, tmp_path / "moved.nrrd")
+    with pytest.raises(
+        ValueError, match=r"(?s)resample\(mask, like=image\).*image: .*mask: .*origin"
+    ):
+        lk.otsu(image, mask=lk.read_mask(tmp_path / "moved.nrrd"))
 
 
 def test_scaled_labels_are_rounded(tmp_path):
@@ -238,12 +242,12 @@ def test_an_image_on_another_grid_is_not_written_like_this_one(tmp_path):
         )
         for x in (1, -1)
     )
-    with pytest.raises(ValueError, match="another grid"):
+    with pytest.raises(ValueError, match=r"different grids; call lesionkit\.resample"):
         lk.write(tmp_path / "a.nii", mirrored, like=upright)
 
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nrrd"])
 def test_a_corrected_spacing_is_written(tmp_path, name):
     lk.write(tmp_path / name, lk.Image(scene((3, 4, 5)), (1, 1, 1)))
-    lk.write(tmp_path / name, dataclasses.replace(lk.read(tmp_path / name), spacing=(4, 2, 0.5)))
+    lk.write(tmp_path / name, lk.Image(lk.read(tmp_path / name), spacing=(4, 2, 0.5)))
     assert lk.read(tmp_path / name).spacing == (4, 2, 0.5)

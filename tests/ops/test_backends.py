@@ -96,4 +96,7 @@ def test_a_batch_equals_its_images(engine, row, ndim):
     for i, image in enumerate(images):
         alone = row.outputs(engine, image, span("int16"))
         for name, value in alone.items():
-            np.testing.assert_allclose(together[name][i], value, rtol=1e-12, err_msg=name)
+            if value.dtype.kind == "U":
+                np.testing.assert_array_equal(together[name][i], value)
+            else:
+                np.testing.assert_allclose(together[name][i], value, rtol=1e-12, err_msg=name)

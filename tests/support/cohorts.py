@@ -1,8 +1,11 @@
 """Small cohorts of phantoms on disk."""
 
 import csv
+import os
+from dataclasses import dataclass
 
 import lesionkit as lk
+from lesionkit.cohort.task import Task
 
 
 def write_cohort(folder, count, shape=(64, 64)):
@@ -22,3 +25,13 @@ def write_cohort(folder, count, shape=(64, 64)):
 def read_rows(path):
     with path.open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+@dataclass(frozen=True)
+class CrashOnFive(Task):
+    command = "crash"
+
+    def run(self, case, outputs):
+        if case.stem == "5":
+            os._exit(1)
+        return [{"pid": os.getpid()}]

@@ -1,6 +1,7 @@
 """Every way that an operation can run, behind one interface on NumPy arrays."""
 
 import contextlib
+import copy
 import dataclasses
 import functools
 import importlib
@@ -74,7 +75,8 @@ class DeviceEngine(Engine):
             def download(value):
                 if isinstance(value, lk.Image):
                     return lk.Image(download(value.array), value.spacing, value.geometry)
-                assert not isinstance(value, np.ndarray), "a result came back on the host"
+                if isinstance(value, np.ndarray):  # a GPU holds no text
+                    assert value.dtype.kind == "U", "a result came back on the host"
                 if not isinstance(value, kind):
                     return value
                 return to_host(value) if value.ndim else to_host(value).item()
@@ -93,7 +95,11 @@ def map_arrays(convert, value):
     if isinstance(value, list):
         return [map_arrays(convert, item) for item in value]
     if isinstance(value, dict):
-        return {key: map_arrays(convert, item) for key, item in value.items()}
+        converted = copy.copy(value)
+        converted.update({key: map_arrays(convert, item) for key, item in value.items()})
+        if hasattr(value, "__dict__"):
+            vars(converted).update(map_arrays(convert, vars(value)))
+        return converted
     if isinstance(value, lk.Image) or not dataclasses.is_dataclass(value):
         return convert(value)
     getattr(value, "memberships", None)

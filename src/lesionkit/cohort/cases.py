@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lesionkit import io
 from lesionkit.cohort.journal import records_in
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.io.files import is_dicom
 from lesionkit.io.manifest import read_manifest, resolve
 from lesionkit.ops.color import as_gray

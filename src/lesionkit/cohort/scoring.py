@@ -5,30 +5,24 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lesionkit.cohort.journal import Row
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.ops.scores import dice, hausdorff, iou
 
 _RESAMPLES = 2000
 
 
-def overlap_scores(found: Array, image: Image, truth: Image | None) -> Row:
+def overlap_scores(found: Image, truth: Image | None) -> Row:
+    return {} if truth is None else {"dice": dice(found, truth), "iou": iou(found, truth)}
+
+
+def all_scores(found: Image, truth: Image | None) -> Row:
+    """Overlap and HD95, which is infinite if just one of the masks is empty."""
     if truth is None:
         return {}
-    if truth.shape != found.shape:
-        raise ValueError(f"the mask has shape {truth.shape}, but the image has {found.shape}")
-    placed = Image(found, image.spacing, image.geometry)
-    return {"dice": dice(placed, truth), "iou": iou(placed, truth)}
-
-
-def all_scores(found: Array, image: Image, truth: Image | None) -> Row:
-    """Overlap and HD95, which is infinite if just one of the masks is empty."""
-    scores = overlap_scores(found, image, truth)
-    if truth is None:
-        return scores
-    spacing = image.spacing or truth.spacing
-    distance = hausdorff(found, truth.array, percentile=95, spacing=spacing)
-    return scores | {"hd95": distance, "hd95_unit": "mm" if spacing else "px"}
+    unit = "mm" if found.spacing or truth.spacing else "px"
+    distance = {"hd95": hausdorff(found, truth, percentile=95), "hd95_unit": unit}
+    return overlap_scores(found, truth) | distance
 
 
 def summarize_scores(rows: Sequence[Row]) -> list[Row]:
@@ -63,7 +57,7 @@ def _summary(name: str, rows: list[Row]) -> Row:
 
 
 def _estimate(
-    name: str, statistic: Callable[[Array], Array], scores: list[float], patients: Array
+    name: str, statistic: Callable[[Array], float], scores: list[float], patients: Array
 ) -> Row:
     """A statistic and its 95% bootstrap interval. The slices of a patient stay together."""
     values, count = np.array(scores), int(patients.max()) + 1

@@ -9,7 +9,7 @@ from lesionkit import io, plotting
 from lesionkit._version import __version__
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image, bare
 from lesionkit.core.types import Array
 
 
@@ -25,8 +25,8 @@ class Outputs:
         suffix = ".png" if array.ndim == 2 and not (like.geometry and like.spacing) else ".nii.gz"
         self._write(kind, suffix, array, like)
 
-    def overlay(self, kind: str, image: Array, mask: Array, truth: Image | None) -> None:
-        self.picture(kind, plotting.overlay(image, mask, truth.array if truth else None))
+    def overlay(self, kind: str, image: Array, mask: Array, truth: Array | None) -> None:
+        self.picture(kind, plotting.overlay(*bare((image, mask, truth))))
 
     def picture(self, kind: str, rgb: Array) -> None:
         self._write(kind, ".png", rgb, None)

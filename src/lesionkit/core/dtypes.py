@@ -29,10 +29,15 @@ def holds(dtype: np.dtype[Any], low: float, high: float) -> bool:
 
 
 def to_native(name: str, array: Array, framework: Framework, native: frozenset[Any]) -> Array:
+    """`array` itself if it can be used as it is. A Dask image is converted a chunk at a time."""
     dtype = framework.dtype(array)
+    if dtype in native and framework.is_aligned(array):
+        return array
     require_real(name, dtype)
     if native is MASKS:
         return (array != 0) & (abs(array) < np.inf) if dtype.kind == "f" else array != 0
+    if framework.is_lazy:
+        return array
     dtype = dtype.newbyteorder("=")
     if dtype in native:
         return framework.astype(array, dtype)

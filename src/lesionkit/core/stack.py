@@ -1,243 +1,151 @@
-"""The one place where a caller's array is checked and brought to the form that backends take."""
+"""The image of a call, checked and in the form that backends take; and the way back for results."""
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from lesionkit.core import checks as check
-from lesionkit.core import dtypes
+from lesionkit.core import color, dtypes
 from lesionkit.core.frameworks import framework_of
-from lesionkit.core.frameworks.host import Framework
-from lesionkit.core.image import Geometry, Image
-from lesionkit.core.types import Array, BackendName, PerImage, Spacing
+from lesionkit.core.frameworks.host import NUMPY, Framework
+from lesionkit.core.grid import Grid
+from lesionkit.core.images import placed
+from lesionkit.core.images.opening import Place, opened
+from lesionkit.core.layout import layout_of
+from lesionkit.core.types import Array, BackendName, Spacing
 
 MAX_PIXELS = 2**31 - 1
+_BARE: tuple[Grid | None, Place, Framework] = (None, placed, NUMPY)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
-class ColorImageError(ValueError):
-    """A colour picture was given where grey values are needed."""
-
-
 class Stack:
-    """Checked images, shaped (count, *space), or (count, channels, *space) with a channel axis.
+    """Checked images, shaped (count, *shape), or (count, channels, *shape) with a channel axis.
 
     Attributes:
         data: The images in a native dtype.
         shape: The spatial shape of one image.
         dtype: The caller's dtype.
+        grid: That of the caller's array, if it has one.
     """
 
-    __slots__ = (
-        "backend", "batch", "channel_axis", "data", "dtype", "framework", "geometry", "shape",
-        "spacing",
-    )  # fmt: skip
+    __slots__ = ("backend", "data", "dtype", "framework", "grid", "layout", "place", "shape")
 
     def __init__(
         self,
-        image: Array,
+        image: Any,
         batch: bool,
         backend: BackendName,
         spacing: Spacing = None,
         channel_axis: int | None = None,
         name: str = "image",
         native: frozenset[Any] = dtypes.PIXELS,
+        takes_dask: bool = False,
+        keeps_thin_axis: bool = False,
+        may_be_color: bool = True,
     ) -> None:
-        color = None
-        self.geometry: Geometry | None = None
-        stated = spacing
-        if type(image) is Image:
-            stated = image.spacing if spacing is None else spacing
-            color, self.geometry, image = image.color or None, image.geometry, image.array
-        self.framework: Framework = framework_of(image)
-        self.backend = self.framework.backend(backend)
-        self.batch = batch
-
-        data = self.framework.adopt(name, image)
-        self.dtype = self.framework.dtype(data)
-        given = tuple(data.shape)
+        """`spacing` serves only to tell a volume from a colour picture."""
+        grid, place, framework = _BARE
+        if type(image) is not np.ndarray:
+            other_axes = bool(batch) + (channel_axis is not None)
+            image, grid, place = opened(image, other_axes)
+            framework = framework_of(image, takes_dask)
+            image = framework.adopt(name, image)
+        self.grid: Grid | None = grid
+        self.place = place
+        self.framework: Framework = framework
+        self.backend = framework.backend(backend)
+        self.dtype = framework.dtype(image)
         if self.dtype not in native:
             dtypes.require_real(name, self.dtype)
-        if not 2 <= len(given) - bool(batch) - (channel_axis is not None) <= 3 or 0 in given:
-            raise ValueError(_shape_problem(name, given, batch, channel_axis))
-        if not batch:
-            data = data[None]
-        if channel_axis is not None:
-            channel_axis = _checked_channel_axis(channel_axis, len(given), batch)
-            axes = [axis for axis in range(1, data.ndim) if axis != channel_axis]
-            data = self.framework.permute(data, [0, channel_axis, *axes])
-        self.channel_axis = channel_axis
-        self.shape: tuple[int, ...] = tuple(data.shape)[1 if channel_axis is None else 2 :]
-        if math.prod(self.shape) > MAX_PIXELS:
-            raise ValueError(
-                f"{name} has shape {given}, but one image may have at most {MAX_PIXELS:,} pixels; "
-                "process it in parts"
-            )
-        if len(self.shape) == 3 and channel_axis is None:
-            _refuse_color(name, self.shape, self.dtype, color, stated)
 
-        if stated is not None and spacing is None:
-            stated = stated[-len(self.shape) :]  # type: ignore[index]  # a volume taken as slices
-        self.spacing: tuple[float, ...] | None = (
-            None if stated is None else self.per_axis("spacing", stated, check.positive)
+        if channel_axis is not None:
+            channel_axis = check.integer("channel_axis", channel_axis, -64, 64)
+        self.layout = layout = layout_of(
+            name,
+            tuple(image.shape),
+            bool(batch),
+            channel_axis,
+            grid.axes if grid else (),
+            keeps_thin_axis,
         )
-        if self.dtype not in native or not self.framework.is_aligned(data):
-            data = dtypes.to_native(name, data, self.framework, native)
-        self.data: Array = data
+        self.shape = layout.shape
+        if layout.pixels > MAX_PIXELS and not framework.is_lazy:
+            raise ValueError(
+                f"{name} has shape {layout.given}, but one image may have at most "
+                f"{MAX_PIXELS:,} pixels; process it in parts"
+            )
+        if len(layout.space) == 3 and may_be_color:
+            self._refuse_color(name, image, spacing, native)
+        data = layout.for_backend(image, framework)
+        self.data: Array = dtypes.to_native(name, data, framework, native)
 
     @property
     def channels(self) -> Array:
         """The images with a channel axis, even if it has length 1."""
-        return self.data[:, None] if self.channel_axis is None else self.data
+        return self.data[:, None] if self.layout.channel_axis is None else self.data
 
     @property
-    def real(self) -> Any:
+    def real(self) -> np.dtype[Any]:
         """The dtype of results that are not whole numbers."""
         return _FLOAT64 if self.framework.dtype(self.data) == _FLOAT64 else _FLOAT32
 
-    def per_axis(
-        self, name: str, value: Any, checked: Callable[[str, Any], Any]
-    ) -> tuple[Any, ...]:
-        return check.each(name, value, len(self.shape), "axis", checked)
-
-    def in_pixels(self, lengths: tuple[float, ...]) -> tuple[float, ...]:
-        if self.spacing is None:
-            return lengths
-        return tuple([length / step for length, step in zip(lengths, self.spacing, strict=True)])
-
-    def per_image(self, name: str, value: PerImage, checked: Callable[[str, Any], float]) -> Array:
-        """A table of one number per image. One that is on the GPU already stays there, unread."""
-        count = self.data.shape[0]
-        if not check.is_scalar(value):
-            if not self.batch:
-                raise TypeError(f"{name} must be one number unless batch=True, not {value!r}")
-            if not framework_of(value).on_host and tuple(value.shape) == (count,):
-                return self.framework.table(self.companion(name, value))
-        return self.framework.table(check.each(name, value, count, "image", checked))
-
-    def require_ordered(self, low_name: str, low: PerImage, high_name: str, high: PerImage) -> None:
-        """Values that are on the GPU are not read."""
-        if type(low) in (int, float) and type(high) in (int, float):
-            ordered = low <= high
-        else:
-            on_host = framework_of(low).on_host and framework_of(high).on_host
-            ordered = not on_host or np.all(np.asarray(low) <= np.asarray(high))
-        if not ordered:
-            raise ValueError(
-                f"{low_name} must not exceed {high_name}, but they are {low} and {high}"
-            )
-
-    def ranges(self, value_range: Any, images: Array, mask: Array | None) -> Array:
-        """A table of (low, high) for each of `images`: the caller's, or that inside the mask."""
-        ranges = self.framework.empty((len(images), 2), _FLOAT64)
-        if value_range is None:
-            self.backend.value_range(images, mask, ranges)
-            return ranges
-        if check.is_scalar(value_range) or len(value_range) != 2:
-            raise ValueError(f"value_range must be (low, high), not {value_range!r}")
-        low, high = (check.number("value_range", end) for end in value_range)
-        if low >= high:
-            raise ValueError(f"value_range must rise from low to high, not {value_range!r}")
-        ranges[:, 0], ranges[:, 1] = low, high
-        return ranges
-
-    def widen_to_hold(self, name: str, low: float, high: float) -> None:
-        """Makes room in integer images for results from `low` to `high`."""
-        if not dtypes.holds(self.dtype, low, high):
-            raise ValueError(f"{name} is {(low, high)}, which the image's {self.dtype} cannot hold")
-        if not dtypes.holds(self.framework.dtype(self.data), low, high):
-            self.data = self.framework.astype(self.data, _FLOAT64)
-
     def table(self, *shape: int) -> Array:
         """An empty float64 table with one entry of `shape` per image."""
-        return self.framework.empty((self.data.shape[0], *shape), np.float64)
+        return self.framework.empty((self.layout.count, *shape), _FLOAT64)
 
-    def empty(self, dtype: Any, *leading: int) -> Array:
+    def empty(self, dtype: Any, *channels: int) -> Array:
         """Empty images of this shape in row-major order."""
-        return self.framework.empty((self.data.shape[0], *leading, *self.shape), dtype)
+        return self.framework.empty((self.layout.count, *channels, *self.shape), dtype)
 
-    def companion(self, name: str, array: Array) -> Array:
-        """Another array of the same call, which must lie in the same place."""
-        if type(array) is Image:
-            self._require_same_grid(name, array.geometry)
-            array = array.array
-        other = framework_of(array)
-        if other.place != self.framework.place:
-            raise ValueError(
-                f"the image is in {self.framework.place} but {name} is in {other.place}; "
-                f"move {name} to the image's device first"
-            )
-        adopted = other.adopt(name, array)
-        return adopted if other.xp is self.framework.xp else self.framework.xp.from_dlpack(adopted)
+    def images(self, array: Array, are_labels: bool = False) -> Any:
+        """A result over the same pixels, as the caller's kind of image. Any channels come first."""
+        result = self.framework.export(self.layout.for_caller(array))
+        grid = self.grid
+        if grid is None:
+            return result
+        if self.layout.channel_axis is not None:
+            grid = grid.without(self.layout.channel_axis)
+        if array.ndim > len(self.shape) + 1:
+            grid = grid.with_axis(1 if self.layout.batch else 0, array.shape[1])
+        if are_labels and not grid.holds_labels:
+            grid = grid._replace(holds_labels=True)
+        return self.place(result, grid)
 
-    def matching(self, name: str, array: Array, native: frozenset[Any]) -> Array:
-        """Another array over the same pixels. In a batch, one image may serve for all."""
-        array = self.companion(name, array)
-        full = (self.data.shape[0], *self.shape)
-        given = tuple(array.shape)
-        if given != self.shape and not (self.batch and given == full):
-            raise ValueError(
-                f"{name} has shape {given}, but must match the image's "
-                f"{full if self.batch else self.shape}"
-            )
-        dtype = self.framework.dtype(array)
-        if dtype not in native or not self.framework.is_aligned(array):
-            array = dtypes.to_native(name, array, self.framework, native)
-        if given == full:
-            return array
-        return array[None] if full[0] == 1 else self.framework.broadcast(array, full)
+    def elsewhere(self, array: Array, grid: Grid | None) -> Any:
+        """A result on another grid, which has the caller's axes, as the caller's kind of image."""
+        result = self.framework.export(array)
+        return result if grid is None else self.place(result, grid)
 
-    def mask(self, mask: Array | None) -> Array | None:
-        return None if mask is None else self.matching("mask", mask, dtypes.MASKS)
+    def values(self, table: Array) -> Any:
+        """A table with one entry per image, as the caller's kind of array."""
+        return self.framework.export(table if self.layout.batch else table[0])
 
-    def result(self, array: Array) -> Array:
-        """One entry per image, as the caller's kind of array."""
-        return self.framework.export(array if self.batch else array[0])
-
-    def number(self, values: Array) -> Array:
+    def number(self, table: Array) -> Any:
         """One number per image: a Python number for a single image on the host."""
-        if self.batch or not self.framework.on_host:
-            return self.result(values)
-        return values.item()
+        if self.layout.batch or not self.framework.on_host:
+            return self.values(table)
+        return table.item()
 
-    def _require_same_grid(self, name: str, other: Geometry | None) -> None:
-        if self.geometry and other and not self.geometry.matches(other, self.shape):
-            raise ValueError(
-                f"the image and {name} lie on different grids; resample {name} onto the image.\n"
-                f"  image: {self.geometry}\n  {name}: {other}"
-            )
-
-
-def _shape_problem(name: str, shape: tuple[int, ...], batch: bool, channel_axis: int | None) -> str:
-    if 0 in shape:
-        return f"{name} is empty: its shape is {shape}"
-    extra = ["a batch axis"] * bool(batch) + ["a channel axis"] * (channel_axis is not None)
-    wanted = f"{name} must be a 2-D image or a 3-D volume"
-    if extra:
-        wanted += f" plus {' and '.join(extra)}"
-    hint = "; pass batch=True if the first axis holds separate images" * (
-        len(shape) > 3 and not batch
-    )
-    return f"{wanted}, but its shape is {shape}{hint}"
-
-
-def _checked_channel_axis(axis: int, ndim: int, batch: bool) -> int:
-    """The channel axis within the batched array."""
-    axis = check.integer("channel_axis", axis, -ndim, ndim - 1) % ndim
-    if batch and axis == 0:
-        raise ValueError("channel_axis cannot be the first axis, which batch=True takes for images")
-    return axis if batch else axis + 1
-
-
-def _refuse_color(
-    name: str, shape: tuple[int, ...], dtype: np.dtype[Any], color: bool | None, spacing: Any
-) -> None:
-    looks_colored = shape[2] in (3, 4) and min(shape[:2]) > 16 and dtype == np.uint8
-    if color or (looks_colored and (check.is_scalar(spacing) or len(spacing) != 3)):
-        raise ColorImageError(
-            f"{name} has shape {shape} and looks like a colour picture. Turn it grey with "
+    def _refuse_color(self, name: str, image: Array, spacing: Any, native: frozenset[Any]) -> None:
+        """An image knows whether it is colour. A bare array is asked here, once."""
+        layout, axis = self.layout, image.ndim - 1
+        if self.grid is not None:
+            if self.grid.color_axis not in layout.space:
+                return
+            axis = self.grid.color_axis or 0
+        elif (
+            layout.channel_axis is not None
+            or not color.has_picture_shape(layout.given)
+            or color.AlreadyGray.holds()
+            or (not check.is_scalar(spacing) and len(spacing) == 3)
+            or (native is not dtypes.PIXELS and self.dtype != np.uint8)  # a mask or labels
+            or not color.has_picture_values(image, self.dtype)
+        ):
+            return
+        raise color.ColorImageError(
+            f"{name} has shape {layout.given} and looks like a colour picture. Turn it grey with "
             "lesionkit.to_gray(), or pass channel_axis=-1 where that is offered. If it is a "
-            f"volume, say so with three spacings: lesionkit.Image({name}, spacing=(1, 1, 1))"
+            f"volume, give it three spacings, or pass lesionkit.Image({name}, color=False)",
+            axis,
         )

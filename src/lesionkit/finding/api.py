@@ -5,22 +5,26 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from lesionkit.core import checks as check
-from lesionkit.core.types import Array, Spacing
-from lesionkit.finding.results import Candidate, Finding, painted
+from lesionkit.core.color import AlreadyGray
+from lesionkit.core.images import ArrayT
+from lesionkit.core.parameters import spacing_of
+from lesionkit.core.sizes import Sizing
+from lesionkit.core.types import Spacing
+from lesionkit.finding.results import Candidate, Canvas, Finding
 from lesionkit.ops.color import gray_stack
 
 ModalityName = Literal["t1ce", "flair", "mammogram"]
 
 
 def find_tumor(
-    image: Array,
+    image: ArrayT,
     modality: ModalityName,
     *,
     spacing: Spacing = None,
     point: Sequence[float] | None = None,
     box: Sequence[float] | None = None,
     model: str | os.PathLike[str] | None = None,
-) -> Finding:
+) -> Finding[ArrayT]:
     """Finds and outlines a tumour. For research, not diagnosis.
 
     It isolates the head or breast, locates likely places, outlines each and ranks them. The mask
@@ -38,6 +42,9 @@ def find_tumor(
             one past the last along each. The mask stays inside it.
         model: For "t1ce", a file from `lesionkit train-finder` in place of the shipped model.
 
+    Returns:
+        A `Finding`, with the mask and the candidates.
+
     >>> head = lk.phantom()
     >>> found = lk.find_tumor(head.image, "t1ce", spacing=0.45)
     >>> lk.dice(found.mask, head.lesion) > 0.9, found.candidates[0].unit
@@ -50,23 +57,25 @@ def find_tumor(
 
     check.one_of("modality", modality, get_args(ModalityName))
     stack = gray_stack(image, False, None, spacing)
-    shape, framework = stack.shape, stack.framework
-    description = modalities.describe(modality, shape, model)
-    hint = scans.hint_from(point, box, shape)
-
-    orientation = scans.Orientation.of(shape, stack.geometry)
-    upright = search.search(
-        orientation.upright(scans.gray_levels(framework.to_numpy(stack.data[0]))),
-        orientation.upright_lengths(
-            scans.working_spacing(shape, stack.spacing, description.field_of_view)
-        ),
-        description,
-        orientation.upright_seed(hint) if hint else None,
+    description = modalities.describe(modality, stack.shape, model)
+    hint = scans.hint_from(point, box, stack.layout)
+    steps = scans.working_spacing(
+        stack.shape, spacing_of(stack, spacing), description.field_of_view
     )
+
+    orientation = scans.Orientation.of(stack)
+    with AlreadyGray():
+        upright = search.search(
+            orientation.upright(scans.gray_levels(stack.framework.to_numpy(stack.data[0]))),
+            orientation.upright_lengths(steps),
+            description,
+            orientation.upright_seed(hint) if hint else None,
+        )
     regions = [orientation.stored(region) for region in upright]
     convincing = [region for region in regions if hint or region.score >= search.CONVINCING]
+    canvas, sizing = Canvas.of(stack), Sizing.of(stack, spacing)
     return Finding(
-        painted(convincing[: description.findings], shape, framework),
-        [Candidate.measured(region, shape, stack.spacing, framework) for region in regions],
-        stack.result(stack.data),
+        canvas.painted(convincing[: description.findings]),
+        [Candidate.measured(region, sizing, canvas) for region in regions],
+        stack.images(stack.data),
     )

@@ -3,27 +3,55 @@
 import functools
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 import numpy as np
 
 from lesionkit import plotting
 from lesionkit.core.frameworks import to_numpy
 from lesionkit.core.frameworks.host import Framework
-from lesionkit.core.types import Array
+from lesionkit.core.grid import Grid
+from lesionkit.core.images import ArrayT
+from lesionkit.core.images.opening import Place
+from lesionkit.core.sizes import Sizing
+from lesionkit.core.stack import Stack
 from lesionkit.ops.regions import regions
 
 if TYPE_CHECKING:
     from lesionkit.finding.search import Region
 
 
+class Canvas(NamedTuple):
+    """Makes masks in the shape and on the grid of the caller's image, as that kind of array."""
+
+    shape: tuple[int, ...]
+    given_shape: tuple[int, ...]
+    framework: Framework
+    grid: Grid | None
+    place: Place
+
+    @classmethod
+    def of(cls, stack: Stack) -> "Canvas":
+        return cls(stack.shape, stack.layout.given, stack.framework, stack.grid, stack.place)
+
+    def painted(self, parts: "list[Region]") -> Any:
+        mask, framework = np.zeros(self.shape, bool), self.framework
+        for region in parts:
+            mask[region.box] |= region.inside
+        mask = mask.reshape(self.given_shape)
+        if not framework.on_host:
+            mask = framework.astype(framework.table(mask), bool)
+        return self.place(framework.export(mask), self.grid)
+
+
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class Candidate(Generic[ArrayT]):
     """A region that may be a tumour.
 
     Attributes:
         score: From 0 to 1; 0.5 and above is convincing. It is not a probability.
-        size: The area or volume: in square or cubic millimetres, or in pixels without a spacing.
+        size: The area or volume, in `size_unit`.
+        size_unit: "mm²" or "mm³", or "px" without a spacing.
         diameter: That of the disc or ball of the same size, in `unit`.
         unit: "mm", or "px" without a spacing.
         center: The centroid, as array indices.
@@ -32,40 +60,48 @@ class Candidate:
 
     score: float
     size: float
+    size_unit: str
     diameter: float
     unit: str
     center: tuple[float, ...]
     box: tuple[int, ...]
     _region: "Region" = field(repr=False)
-    _shape: tuple[int, ...] = field(repr=False)
-    _framework: Framework = field(repr=False)
+    _canvas: Canvas = field(repr=False)
 
     @classmethod
-    def measured(
-        cls,
-        region: "Region",
-        shape: tuple[int, ...],
-        spacing: tuple[float, ...] | None,
-        framework: Framework,
-    ) -> "Candidate":
-        start, stop = [side.start for side in region.box], [side.stop for side in region.box]
+    def measured(cls, region: "Region", sizing: Sizing, canvas: Canvas) -> "Candidate[Any]":
+        start: list[int] = [side.start for side in region.box]
+        stop: list[int] = [side.stop for side in region.box]
         measures = regions(region.inside)
-        size = float(measures["pixels"][0]) * math.prod(spacing or ())
-        diameter = (2 * len(shape) * size / math.pi) ** (1 / len(shape))
-        center = tuple((measures["centroid"][0] + start).tolist())
-        unit = "mm" if spacing else "px"
+        size = float(measures["pixels"][0]) * sizing.pixel
+        center = (measures["centroid"][0] + start).tolist()
+        # The diameter of a region in a single slice is that of a disc, however thick the slice.
+        across = float(measures["pixels"][0]) * math.prod(sizing.steps)
+        diameter = (2 * len(start) * across / math.pi) ** (1 / len(start))
+        if sizing.thin_axis is not None:
+            start.insert(sizing.thin_axis, 0)
+            stop.insert(sizing.thin_axis, 1)
+            center.insert(sizing.thin_axis, 0.0)
         return cls(
-            region.score, size, diameter, unit, center, (*start, *stop), region, shape, framework
+            region.score,
+            size,
+            sizing.size_unit,
+            diameter,
+            sizing.unit,
+            tuple(center),
+            (*start, *stop),
+            region,
+            canvas,
         )
 
     @functools.cached_property
-    def mask(self) -> Array:
+    def mask(self) -> ArrayT:
         """True in the region, in the image's shape."""
-        return painted([self._region], self._shape, self._framework)
+        return self._canvas.painted([self._region])
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Finding(Generic[ArrayT]):
     """The result of `find_tumor`.
 
     Attributes:
@@ -74,9 +110,9 @@ class Finding:
         image: The grey image that was searched.
     """
 
-    mask: Array = field(repr=False)
-    candidates: list[Candidate]
-    image: Array = field(repr=False)
+    mask: ArrayT = field(repr=False)
+    candidates: list[Candidate[ArrayT]]
+    image: ArrayT = field(repr=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the mask over the image, and returns the Matplotlib axes.
@@ -90,13 +126,3 @@ class Finding:
             ax.plot(column, row, "+", color="yellow")
             ax.text(candidate.box[3], row, f" {rank}: {candidate.score:.2f}", color="yellow")
         return ax
-
-
-def painted(parts: "list[Region]", shape: tuple[int, ...], framework: Framework) -> Array:
-    """The mask of some regions, as the caller's kind of array on the caller's device."""
-    mask = np.zeros(shape, bool)
-    for region in parts:
-        mask[region.box] |= region.inside
-    if not framework.on_host:
-        mask = framework.astype(framework.table(mask), bool)
-    return framework.export(mask)

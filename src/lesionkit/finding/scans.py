@@ -1,18 +1,19 @@
 """Brings a caller's image and hints to the form that the search takes, and results back."""
 
-import itertools
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from lesionkit.core import checks as check
-from lesionkit.core.image import Geometry
+from lesionkit.core.layout import Layout
+from lesionkit.core.sizes import AXIS_NAMES
+from lesionkit.core.stack import Stack
+from lesionkit.core.turns import upright_turn
 from lesionkit.core.types import Array
 from lesionkit.finding.frames import corners
 from lesionkit.finding.search import Region, Seed
 
-AXIS_NAMES = ("slice", "row", "column")
 _HEAD_HEIGHT_MM, _THICKEST_SLICE_MM = 150, 6
 
 
@@ -25,24 +26,9 @@ class Orientation:
     flipped: tuple[int, ...]
 
     @classmethod
-    def of(cls, shape: tuple[int, ...], geometry: Geometry | None) -> "Orientation":
+    def of(cls, stack: Stack) -> "Orientation":
         """Volumes become axial. A slice has the top of the head, or else the face, at its top."""
-        axes = list(range(len(shape)))
-        first = [axes.pop(shape.index(1))] if len(shape) == 3 and 1 in shape else []
-        if geometry is None:
-            return cls(shape, (*first, *axes), ())
-        # Rows are the patient's up, back and left; columns are the array's axes.
-        directions = np.reshape(geometry.in_3d().direction, (3, 3))[::-1, : len(shape)][:, ::-1]
-        if len(axes) == 2:
-            directions[0] *= -1
-        nearest = max(
-            itertools.permutations(range(3), len(axes)),
-            key=lambda world: np.abs(directions[world, axes]).sum(),
-        )
-        flipped = tuple(
-            a for a, world in zip(axes, nearest, strict=True) if directions[world, a] < 0
-        )
-        return cls(shape, (*first, *(axes[i] for i in np.argsort(nearest))), flipped)
+        return cls(stack.shape, *upright_turn(stack.grid, stack.layout.directions))
 
     def upright(self, array: Array) -> Array:
         return np.flip(array, self.flipped).transpose(self.order)
@@ -110,7 +96,18 @@ def working_spacing(
     return steps
 
 
-def hint_from(point: Any, box: Any, shape: tuple[int, ...]) -> Seed | None:
+def hint_from(point: Any, box: Any, layout: Layout) -> Seed | None:
+    """The caller may count an axis of length 1, or leave it out."""
+    thin = layout.thin_axis
+    counts_thin_axis = np.size(point) == 3 or np.size(box) == 6
+    if thin is None or not counts_thin_axis:
+        return _hint(point, box, layout.shape)
+    seed = _hint(point, box, tuple([layout.given[axis] for axis in layout.space]))
+    assert seed
+    return replace(seed, center=np.delete(seed.center, thin), size=np.delete(seed.size, thin))
+
+
+def _hint(point: Any, box: Any, shape: tuple[int, ...]) -> Seed | None:
     names = AXIS_NAMES[-len(shape) :]
     if point is not None and box is not None:
         raise ValueError(f"give point or box, not both: point is {point!r} and box is {box!r}")

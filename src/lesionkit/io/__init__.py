@@ -1,6 +1,5 @@
 """Reading and writing image files. Each format's library is imported on first use."""
 
-import dataclasses
 import importlib
 import os
 from pathlib import Path
@@ -9,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core import dtypes
-from lesionkit.core.frameworks import to_numpy
-from lesionkit.core.image import Image
-from lesionkit.core.types import Array
+from lesionkit.core.images import Image, grid_of, placed
+from lesionkit.core.types import Array, ArrayLike
+from lesionkit.io.arranging import for_a_file
 from lesionkit.io.files import Request, UnreadableFileError, is_dicom, replacing
 
 __all__ = ["UnreadableFileError", "read", "read_mask", "write"]
@@ -64,12 +63,14 @@ def read_mask(
         labels = _as_labels(_without_color(image.array) if image.color else image.array)
     except ValueError as error:
         raise UnreadableFileError(f"cannot read {path} as a mask: {error}") from None
-    return dataclasses.replace(image, array=labels, color=False)
+    grid = grid_of(Image(labels, image.spacing, image.geometry, color=False))
+    assert grid
+    return placed(labels, grid._replace(holds_labels=True))
 
 
 def write(
     path: str | os.PathLike[str],
-    array: Array,
+    array: ArrayLike,
     *,
     like: Image | str | os.PathLike[str] | None = None,
 ) -> None:
@@ -79,22 +80,14 @@ def write(
     stored as 0 and 255 in pictures, and as 0 and 1 elsewhere. The file appears whole or not at all.
 
     Args:
+        array: An `Image` is written with its own spacing and place.
         like: The image, or its file, whose spacing and place to copy. Nothing else is copied.
     """
     path = Path(path)
     suffix = suffix_of(path)
     if suffix is None:
         raise ValueError(f"cannot write {path}: its name must end in one of {', '.join(_FORMATS)}")
-    image = array if isinstance(array, Image) else Image(array)
-    values = to_numpy(image.array)
-    dtypes.require_real("array", values.dtype)
-    if not 2 <= values.ndim <= 4 or values.size == 0:
-        raise ValueError(f"array must be an image or a volume, but its shape is {values.shape}")
-    image = dataclasses.replace(
-        image, array=values.astype(values.dtype.newbyteorder("="), copy=False)
-    )
-    if like is not None:
-        image = _placed_like(image, like if isinstance(like, Image) else read(like))
+    image = for_a_file(array, read(like) if isinstance(like, str | os.PathLike) else like)
     with replacing(path, suffix) as temporary:
         _format(_FORMATS[suffix]).write(temporary, image)
 
@@ -112,7 +105,7 @@ def _read(request: Request) -> Image:
             raise ValueError(f"it is not DICOM, and does not end in any of {', '.join(_FORMATS)}")
         image = _format(_FORMATS[suffix] if suffix else "dicom").read(request)
         dtypes.require_real("the image", image.dtype)
-        if image.ndim < 2 or 0 in image.shape:
+        if 0 in image.shape:
             raise ValueError(f"its array has shape {image.shape}, which is no image")
     except (ImportError, MemoryError, PermissionError):
         raise
@@ -122,18 +115,6 @@ def _read(request: Request) -> Image:
             unreadable.add_note(note)
         raise unreadable from error
     return image
-
-
-def _placed_like(image: Image, like: Image) -> Image:
-    grid = like.shape[:-1] if like.color else like.shape[-3:]
-    if image.shape[-len(grid) :] != grid and image.shape != (*grid, 3):
-        raise ValueError(f"array has shape {image.shape}, but like= has shape {grid}")
-    if image.geometry and like.geometry and not image.geometry.matches(like.geometry, grid):
-        raise ValueError(
-            f"array lies on another grid than like=; resample it first.\n"
-            f"  array: {image.geometry}\n  like: {like.geometry}"
-        )
-    return dataclasses.replace(image, spacing=like.spacing, geometry=like.geometry)
 
 
 def _without_color(picture: Array) -> Array:

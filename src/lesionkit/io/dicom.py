@@ -1,13 +1,13 @@
 """DICOM files and series, through SimpleITK, which applies the rescale tags and MONOCHROME1."""
 
-import dataclasses
 import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from lesionkit.core.image import Geometry, Image
+from lesionkit.core.geometry import Geometry
+from lesionkit.core.images import Image
 from lesionkit.io import itk
 from lesionkit.io.files import Request, is_dicom, require_size
 
@@ -101,10 +101,11 @@ def _load(reader: Any) -> Image:
             reader.GetSize()[::-1], int(_tag(reader, _BITS) or 8) // 8, file.stat().st_size
         )
     image = itk.load(reader)
-    image = dataclasses.replace(image, inverted=_tag(reader, _PHOTOMETRIC) == "MONOCHROME1")
+    inverted = _tag(reader, _PHOTOMETRIC) == "MONOCHROME1"
     if set(reader.GetSpacing()) == {1.0} and not any(_tag(reader, key) for key in _SPACING_TAGS):
-        return dataclasses.replace(image, spacing=None)  # ITK's stand-in for "unknown"
-    return image
+        # That is ITK's stand-in for "unknown".
+        return Image(image.array, color=image.color, inverted=inverted)
+    return Image(image, inverted=inverted)
 
 
 def _load_series(readers: list[Any]) -> Image:
@@ -130,8 +131,9 @@ def _load_series(readers: list[Any]) -> Image:
 
     slices = [_load(reader) for reader in readers]
     array = np.stack([piece.array for piece in slices])  # rescale tags may give each its own dtype
-    spacing = geometry.spacing[::-1] if slices[0].spacing else None
-    return Image(array, spacing, geometry, slices[0].color, slices[0].inverted)
+    return Image(
+        array, None, geometry if slices[0].spacing else None, slices[0].color, slices[0].inverted
+    )
 
 
 def _plane(reader: Any) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lesionkit.core.images import Image
 from lesionkit.core.stack import MAX_PIXELS
 from lesionkit.core.types import Array
 
@@ -69,6 +70,14 @@ def write_json(path: Path, value: Any) -> None:
 def save_figure(figure: Any, path: Path) -> None:
     with replacing(path, path.suffix) as temporary:
         figure.savefig(temporary)
+
+
+def with_slice_axis(array: Array, image: Image) -> Array:
+    """Readers drop the third axis of a 2-D file's geometry, and take any third axis for slices."""
+    is_flat = len(image.spacing or ()) == 2 and not image.color
+    if is_flat and (len(image.placement().origin) == 3 or array.size > math.prod(array.shape[-2:])):
+        return array[..., None, :, :]
+    return array
 
 
 def storable(array: Array) -> Array:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core.extras import require
-from lesionkit.core.image import Geometry, Image
-from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable
+from lesionkit.core.geometry import Geometry
+from lesionkit.core.images import Image
+from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable, with_slice_axis
 
 sitk = require("SimpleITK", "io")
 
@@ -69,10 +70,9 @@ def read(request: Request) -> Image:
 
 def write(path: Path, image: Image) -> None:
     array, geometry = storable(image.array), image.placement()
+    array = with_slice_axis(array, image)
     if array.ndim > 3:
         raise ValueError(f"a {path.suffix} file cannot hold shape {array.shape}; write .nii.gz")
-    if len(geometry.origin) == 3 and array.ndim == 2:
-        array = array[None]
     geometry = geometry.in_3d() if array.ndim == 3 else geometry
     stored = sitk.GetImageFromArray(array, isVector=False)
     stored.SetOrigin(geometry.origin)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core.extras import require
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.io.files import Request, require_size
 
 _IMAGE_NAMES = ("image", "img")
@@ -27,7 +27,10 @@ def read(request: Request) -> Image:
         for name, value in require("scipy.io", "io").loadmat(request.path).items():
             arrays.update(_v5_arrays(value, name))
         array = arrays[_choose(arrays, request)]
-    return Image(np.ascontiguousarray(array, array.dtype.newbyteorder("=")))
+    return Image(
+        np.ascontiguousarray(array, array.dtype.newbyteorder("=")),
+        color=False if request.wants_mask else None,
+    )
 
 
 def write(path: Path, image: Image) -> None:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core.extras import require
-from lesionkit.core.image import Geometry, Image
-from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable
+from lesionkit.core.geometry import Geometry
+from lesionkit.core.images import Image
+from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable, with_slice_axis
 
 nibabel = require("nibabel", "io")
 
@@ -41,7 +42,7 @@ def read(request: Request) -> Image:
         array = array[0]
     geometry = _geometry(stored.header)
     spacing = geometry.spacing[: array.ndim][::-1]
-    return Image(array.astype(array.dtype.newbyteorder("="), copy=False), spacing, geometry)
+    return Image(array.astype(array.dtype.newbyteorder("="), copy=False), spacing, geometry, False)
 
 
 def write(path: Path, image: Image) -> None:
@@ -50,8 +51,7 @@ def write(path: Path, image: Image) -> None:
     affine = np.eye(4)
     affine[:3, :3], affine[:3, 3] = geometry.steps(), geometry.origin
     affine = _RAS_TO_LPS @ affine
-    if array.ndim == 2 and image.geometry and len(image.geometry.origin) == 3:
-        array = array[None]  # readers drop the third axis of the geometry from a 2-D file
+    array = with_slice_axis(array, image)
 
     kind = nibabel.Nifti1Image if max(array.shape) < 2**15 else nibabel.Nifti2Image
     stored = kind(array.T, affine, dtype=array.dtype)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.io.files import Request, require_size
 
 
@@ -15,7 +15,10 @@ def read(request: Request) -> Image:
     except ValueError as error:
         raise ValueError(f"it is truncated or holds no plain array ({error})") from None
     require_size(mapped.shape)
-    return Image(np.array(mapped, mapped.dtype.newbyteorder("=")))
+    return Image(
+        np.array(mapped, mapped.dtype.newbyteorder("=")),
+        color=False if request.wants_mask else None,
+    )
 
 
 def write(path: Path, image: Image) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lesionkit.core.extras import require
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.io.files import Request
 
@@ -41,9 +41,9 @@ def read(request: Request) -> Image:
     if is_indexed and (labels := _palette_labels(request.path, array)) is not None:
         return Image(labels)
     if pages[0].ndim == 2:
-        return Image(array)
+        return Image(array, color=False)
     if array.shape[-1] == 2:  # grey and alpha
-        return Image(np.ascontiguousarray(array[..., 0]))
+        return Image(np.ascontiguousarray(array[..., 0]), color=False)
     return Image(_swap_red_and_blue(array), color=True)
 
 

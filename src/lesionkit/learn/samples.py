@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from sklearn.utils.multiclass import type_of_target
 
 from lesionkit import io
+from lesionkit.core.companions import mask_of
 from lesionkit.core.frameworks import to_numpy
-from lesionkit.core.image import Image
+from lesionkit.core.images import grid_of
+from lesionkit.core.turns import upright_turn
 from lesionkit.io.files import UnreadableFileError
 from lesionkit.ops.color import gray_stack
 
@@ -26,17 +28,29 @@ class Sample:
     image: Any
     mask: Any = None
 
-    def load(self) -> tuple[Pixels, Pixels | None]:
-        """The grey values, and the mask as bool."""
+    def load(self, upright: bool = False) -> tuple[Pixels, Pixels | None]:
+        """The grey values, and the mask as bool. `upright` undoes a scan's storage order."""
         image = io.read(self.image) if is_path(self.image) else self.image
         mask = io.read_mask(self.mask) if is_path(self.mask) else self.mask
         stack = gray_stack(image, False, None)
-        inside = stack.mask(mask)
-        return to_numpy(stack.data[0]), None if inside is None else to_numpy(inside[0]) != 0
+        turn = upright_turn(stack.grid if upright else None, stack.layout.directions)
+
+        def loaded(images: Pixels) -> Pixels:
+            values = to_numpy(images[0])
+            return values if turn.changes_nothing else turn.of_array(values).copy()
+
+        inside = mask_of(stack, mask)
+        return loaded(stack.data), None if inside is None else loaded(inside) != 0
 
 
 def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
+
+
+def is_one_scan(value: Any) -> bool:
+    """A stack of images is not: its first axis does not run through space."""
+    grid = grid_of(value)
+    return grid is not None and 0 in grid.axes
 
 
 def as_sample(item: Any) -> Sample:
@@ -51,7 +65,7 @@ def as_sample(item: Any) -> Sample:
 
 
 def as_samples(images: Any, masks: Any = None) -> list[Sample]:
-    if is_path(images) or isinstance(images, Image) or not np.iterable(images):
+    if is_path(images) or is_one_scan(images) or not np.iterable(images):
         raise TypeError(f"images must be a sequence, not {images!r}; put one image in a list")
     samples = [as_sample(item) for item in images]
     if not samples:

@@ -11,7 +11,8 @@ import numpy as np
 from lesionkit._version import __version__
 from lesionkit.io.files import UnreadableFileError, replacing
 
-FORMAT = 1
+#: From 2 on, a texture model says whether it turns scans upright.
+FORMAT = 2
 _HEADER = "model.json"
 
 

@@ -9,16 +9,22 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
-from lesionkit import plotting
 from lesionkit.core import checks as check
+from lesionkit.core.calls import LocalCall
+from lesionkit.core.companions import mask_of
+from lesionkit.core.extras import require
 from lesionkit.core.frameworks import to_numpy
+from lesionkit.core.images import ArrayT
+from lesionkit.core.parameters import refuse_on_dask, require_pixels
+from lesionkit.core.running import run_maps
 from lesionkit.core.stack import Stack
-from lesionkit.core.types import Array, BackendName
-from lesionkit.reference.records import Clusters, Fuzziness, Iteration
+from lesionkit.core.types import Array, ArrayLike, BackendName
+from lesionkit.reference import clustering, levels
+from lesionkit.reference.records import Clusters, Fuzziness, Iteration, SummaryColumn
 
 MAX_CLASSES = 255
 MAX_CHANNELS = 256
@@ -27,8 +33,8 @@ MAX_SPATIAL_WINDOW = 63
 
 
 @dataclass(frozen=True, eq=False)
-class _ClusterResult:
-    labels: Array
+class _ClusterResult(Generic[ArrayT]):
+    labels: ArrayT
     centers: Array
     n_iter: Any
     converged: Any
@@ -41,7 +47,7 @@ class _ClusterResult:
 
 
 @dataclass(frozen=True, eq=False)
-class KMeansResult(_ClusterResult):
+class KMeansResult(_ClusterResult[ArrayT]):
     """The result of `kmeans`. In a batch, every attribute gains a first axis.
 
     Attributes:
@@ -56,14 +62,14 @@ class KMeansResult(_ClusterResult):
 
 
 @dataclass(frozen=True, eq=False)
-class FuzzyResult(_ClusterResult):
+class FuzzyResult(_ClusterResult[ArrayT]):
     """The result of `fuzzy_cmeans`, with `labels`, `centers`, `n_iter` and `converged` as in
     `KMeansResult`."""
 
-    _compute_memberships: Callable[[], Array] = field(repr=False)
+    _compute_memberships: Callable[[], ArrayT] = field(repr=False)
 
     @functools.cached_property
-    def memberships(self) -> Array:
+    def memberships(self) -> ArrayT:
         """Shaped (k, *image shape); they sum to 1 inside the mask and are 0 outside.
 
         They are computed on first use from the image and mask, so read them before changing either.
@@ -88,40 +94,55 @@ class ElbowResult:
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the curve and its elbow, and returns the Matplotlib axes."""
-        return plotting.elbow_curve(to_numpy(self.wcss), to_numpy(self.k), ax)
+        if ax is None:
+            _, ax = require("matplotlib.pyplot", "cli").subplots()
+        curves, choices = np.atleast_2d(to_numpy(self.wcss)), np.atleast_1d(to_numpy(self.k))
+        for curve, k in zip(curves, choices, strict=True):
+            ax.plot(np.arange(1, len(curve) + 1), curve, marker=".")
+            ax.plot(k, curve[k - 1], "o", markersize=12, fillstyle="none", color="black")
+        ax.set(xlabel="k", ylabel="within-cluster sum of squares")
+        ax.locator_params(axis="x", integer=True)
+        return ax
 
 
 def otsu(
-    image: Array, *, mask: Array | None = None, batch: bool = False, backend: BackendName = None
+    image: ArrayLike,
+    *,
+    mask: ArrayLike | None = None,
+    batch: bool = False,
+    backend: BackendName = None,
 ) -> Any:
     """Otsu's threshold (1979): the foreground is `image > threshold`.
 
     The threshold is the greatest value of the lower class. Floats are split on their real values,
     not on a 256-bin histogram. A constant image gives its own value, and so no foreground.
 
+    Returns:
+        The threshold in the image's units, or one for each image of a batch.
+
     >>> lk.otsu(np.array([[1, 2, 3, 50, 60]], np.uint8))
     3.0
     """
-    stack = Stack(image, batch, backend)
-    inside, thresholds = stack.mask(mask), stack.table()
-    stack.backend.otsu(stack.data, inside, thresholds)
+    stack = Stack(image, batch, backend, takes_dask=True)
+    inside, thresholds = mask_of(stack, mask), stack.table()
+    stack.backend.run(levels.otsu, stack.data, inside, thresholds)
     require_pixels(stack, inside, thresholds)
     return stack.number(thresholds)
 
 
 def kmeans(
-    image: Array,
+    image: ArrayT,
     k: int = 3,
     *,
-    mask: Array | None = None,
+    mask: ArrayLike | None = None,
     channel_axis: int | None = None,
-    init: Array | None = None,
+    init: ArrayLike | None = None,
     max_iter: int = 300,
     tol: float = 1e-5,
     random_state: int = 0,
     batch: bool = False,
     backend: BackendName = None,
-) -> KMeansResult:
+) -> KMeansResult[ArrayT]:
     """K-means on pixel values.
 
     Grey levels are split at the global optimum, found by dynamic programming on their histogram.
@@ -135,32 +156,37 @@ def kmeans(
         tol: Iteration stops when no centre moves by more than this share of the data's range.
         random_state: Seeds k-means++.
 
+    Returns:
+        A `KMeansResult`, with the labels and the centres.
+
     >>> result = lk.kmeans(np.array([[0, 2, 50, 52, 99]], np.uint8), 3)
     >>> result.labels, result.centers
     (array([[1, 1, 2, 2, 3]], dtype=uint8), array([ 1., 51., 99.]))
     """
-    stack = Stack(image, batch, backend, None, channel_axis)
-    inside = stack.mask(mask)
+    stack = Stack(image, batch, backend, None, channel_axis, takes_dask=True)
+    refuse_on_dask(stack, channel_axis=channel_axis, init=init)
+    inside = mask_of(stack, mask)
     iteration, out = _prepare(stack, k, init, max_iter, tol, random_state)
-    stack.backend.kmeans(stack.channels, inside, iteration, out)
-    return KMeansResult(*_common_fields(stack, inside, out), stack.number(out.summary[:, 0]))
+    stack.backend.run(clustering.kmeans, stack.channels, inside, iteration, out)
+    inertia = stack.number(out.summary[:, SummaryColumn.INERTIA])
+    return KMeansResult(*_outcome(stack, inside, out), inertia)
 
 
 def fuzzy_cmeans(
-    image: Array,
+    image: ArrayT,
     k: int = 3,
     *,
     m: float = 2.0,
     window: int | None = None,
-    mask: Array | None = None,
+    mask: ArrayLike | None = None,
     channel_axis: int | None = None,
-    init: Array | None = None,
+    init: ArrayLike | None = None,
     max_iter: int = 300,
     tol: float = 1e-5,
     random_state: int = 0,
     batch: bool = False,
     backend: BackendName = None,
-) -> FuzzyResult:
+) -> FuzzyResult[ArrayT]:
     """Fuzzy C-means (Bezdek 1981). It starts from the K-means centres, which makes it KIFCM.
 
     Args:
@@ -170,56 +196,67 @@ def fuzzy_cmeans(
 
     The other arguments are those of `kmeans`.
 
+    Returns:
+        A `FuzzyResult`, with the labels, the centres and the memberships.
+
     >>> result = lk.fuzzy_cmeans(np.array([[0, 2, 5]]), 2, init=[0, 10], max_iter=0)
     >>> result.memberships[0].round(3)
     array([[1.   , 0.941, 0.5  ]], dtype=float32)
     """
-    stack = Stack(image, batch, backend, None, channel_axis)
-    inside = stack.mask(mask)
+    stack = Stack(image, batch, backend, None, channel_axis, takes_dask=True)
+    refuse_on_dask(stack, channel_axis=channel_axis, window=window)
+    inside = mask_of(stack, mask)
     if not 1 < check.number("m", m) <= MAX_FUZZINESS:
         raise ValueError(f"m must be above 1 and at most {MAX_FUZZINESS}, not {m}; 2 is usual")
-    radius = stack.per_axis("window", 1 if window is None else window, check.radius_of_size)
+    radius = stack.layout.per_axis("window", 1 if window is None else window, check.radius_of_size)
     check.integer("window", 2 * max(radius) + 1, 1, MAX_SPATIAL_WINDOW)
     fuzziness = Fuzziness(float(m), radius)
     iteration, out = _prepare(stack, k, init, max_iter, tol, random_state)
-    stack.backend.fuzzy_cmeans(stack.channels, inside, iteration, fuzziness, out)
+    run = stack.backend.run
+    run(clustering.fuzzy_cmeans, stack.channels, inside, iteration, fuzziness, out)
 
-    def memberships() -> Array:
-        shares = stack.empty(stack.real, k)
-        stack.backend.memberships(stack.channels, inside, out.centers, fuzziness, shares)
-        return stack.result(shares)
+    def fill(images: Array, mask: Array | None, centers: Array, shares: Array) -> None:
+        channels = images[:, None] if channel_axis is None else images
+        run(clustering.memberships, channels, mask, centers, fuzziness, shares)
 
-    return FuzzyResult(*_common_fields(stack, inside, out), memberships)
+    def memberships() -> Any:
+        call = LocalCall(fill, radius, mask=inside, table=out.centers)
+        return stack.images(run_maps(stack, call, stack.real, out.centers.shape[1]))
+
+    return FuzzyResult(*_outcome(stack, inside, out), memberships)
 
 
 def elbow(
-    image: Array,
+    image: ArrayLike,
     max_k: int = 10,
     *,
-    mask: Array | None = None,
+    mask: ArrayLike | None = None,
     batch: bool = False,
     backend: BackendName = None,
 ) -> ElbowResult:
     """Chooses k as the point of the optimal K-means curve that lies farthest from its chord.
+
+    Returns:
+        An `ElbowResult`, with k and the curve.
 
     >>> lk.elbow(np.array([[0, 1, 2, 50, 51, 52]], np.uint8), 5).k
     2
     """
     stack = Stack(image, batch, backend)
     max_k = check.integer("max_k", max_k, 2, MAX_CLASSES)
-    inside, wcss = stack.mask(mask), stack.table(max_k)
-    stack.backend.wcss_curve(stack.data, inside, wcss)
+    inside, wcss = mask_of(stack, mask), stack.table(max_k)
+    stack.backend.run(levels.wcss_curve, stack.data, inside, wcss)
     require_pixels(stack, inside, wcss)
     # Normalising the axes scales every distance to the chord alike, so the drop below it decides.
     along = stack.framework.table([i / (max_k - 1) for i in range(max_k)])
     drop = wcss[:, :1] * (1 - along) + wcss[:, -1:] * along - wcss
-    return ElbowResult(stack.number(drop.argmax(1) + 1), stack.result(wcss))
+    return ElbowResult(stack.number(drop.argmax(1) + 1), stack.values(wcss))
 
 
 def _prepare(
-    stack: Stack, k: int, init: Array | None, max_iter: int, tol: float, random_state: int
+    stack: Stack, k: int, init: ArrayLike | None, max_iter: int, tol: float, random_state: int
 ) -> tuple[Iteration, Clusters]:
-    framework, gray = stack.framework, stack.channel_axis is None
+    framework, gray = stack.framework, stack.layout.channel_axis is None
     k = check.integer("k", k, 1, MAX_CLASSES)
     channels = (
         1 if gray else check.integer("the number of channels", stack.data.shape[1], 1, MAX_CHANNELS)
@@ -235,13 +272,15 @@ def _prepare(
         check.non_negative("tol", tol),
     )
     labels = framework.empty_like(stack.data, np.uint8) if gray else stack.empty(np.uint8)
-    return iteration, Clusters(labels, centers, stack.table(3))
+    return iteration, Clusters(labels, centers, stack.table(SummaryColumn.COUNT))
 
 
-def _checked_start(stack: Stack, init: Array, k: int, channels: int) -> Array:
+def _checked_start(stack: Stack, init: ArrayLike, k: int, channels: int) -> Array:
     start = np.asarray(init) if check.is_scalar(init) else to_numpy(init)
-    shape = (k,) if stack.channel_axis is None else (k, channels)
-    allowed = [shape, (k, channels)] + [(stack.data.shape[0], *shape)] * bool(stack.batch)
+    shape = (k,) if stack.layout.channel_axis is None else (k, channels)
+    allowed: list[tuple[int, ...]] = [shape, (k, channels)]
+    if stack.layout.batch:
+        allowed.append((stack.layout.count, *shape))
     if start.dtype.kind not in "uif" or start.shape not in allowed or not np.isfinite(start).all():
         raise ValueError(f"init must be finite centres of shape {shape} for k={k}, not {init!r}")
     return stack.framework.table(start.reshape(-1, k, channels))
@@ -253,25 +292,41 @@ def _draws(seed: int, k: int) -> Array:
     return np.random.default_rng(seed).random((k, 4 + int(2 * math.log(k))))
 
 
-def _common_fields(
-    stack: Stack, inside: Array | None, out: Clusters
-) -> tuple[Array, Array, Any, Any, bool]:
+class _Outcome(NamedTuple):
+    """The fields of `_ClusterResult`."""
+
+    labels: Any
+    centers: Array
+    n_iter: Any
+    converged: Any
+    gray: bool
+
+
+def _outcome(stack: Stack, inside: Array | None, out: Clusters) -> _Outcome:
     require_pixels(stack, inside, out.centers)
-    gray = stack.channel_axis is None
-    centers = stack.result(out.centers[..., 0] if gray else out.centers)
-    n_iter = stack.number(stack.framework.astype(out.summary[:, 1], np.int64))
-    return stack.result(out.labels), centers, n_iter, stack.number(out.summary[:, 2] != 0), gray
+    gray = stack.layout.channel_axis is None
+    centers = out.centers[..., 0] if gray else out.centers
+    labels = _lazy_labels(stack, inside, centers) if stack.framework.is_lazy else out.labels
+    iterations = stack.framework.astype(out.summary[:, SummaryColumn.ITERATIONS], np.int64)
+    return _Outcome(
+        stack.images(labels, are_labels=True),
+        stack.values(centers),
+        stack.number(iterations),
+        stack.number(out.summary[:, SummaryColumn.CONVERGED] != 0),
+        gray,
+    )
 
 
-def require_pixels(stack: Stack, inside: Array | None, answer: Array) -> None:
-    """Backends answer zero for an image with no usable pixel; only then is it looked at again."""
-    if stack.batch or not stack.framework.on_host or answer.item(-1) != 0:
-        return
-    if inside is not None and not inside.any():
-        raise ValueError("mask is empty: it has no non-zero pixel")
-    if stack.data.dtype.kind == "f":
-        usable = np.isfinite(stack.channels).all(axis=1)
-        if not usable.any(where=True if inside is None else inside != 0):
-            raise ValueError(
-                f"image has only NaN or infinity{' inside mask' * (inside is not None)}"
-            )
+def _lazy_labels(stack: Stack, inside: Array | None, centers: Array) -> Array:
+    run = stack.backend.run
+
+    def fill(images: Array, mask: Array | None, limits: Array, labels: Array) -> None:
+        labels[...], above = 0, np.empty(images.shape, bool)
+        for limit in limits.T:
+            run(levels.threshold, images, mask, limit.copy(), above)
+            labels[:, 0] += above
+
+    lowest = np.full((len(centers), 1), -np.inf)
+    limits = np.hstack([lowest, levels.midpoints(centers)])
+    call = LocalCall(fill, (0,) * len(stack.shape), mask=inside, table=limits)
+    return run_maps(stack, call, np.uint8, 1)[:, 0]

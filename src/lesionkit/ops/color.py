@@ -1,24 +1,24 @@
 """Whole jobs take colour pictures, and turn them grey first."""
 
-from dataclasses import replace
+from typing import Any
 
-from lesionkit.core.image import Image
-from lesionkit.core.stack import ColorImageError, Stack
-from lesionkit.core.types import Array, BackendName, Spacing
+from lesionkit.core.color import ColorImageError
+from lesionkit.core.images import Image, grid_of
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import BackendName, Spacing
 from lesionkit.ops.filters import to_gray
 
 
-def gray_stack(image: Array, batch: bool, backend: BackendName, spacing: Spacing = None) -> Stack:
+def gray_stack(image: Any, batch: bool, backend: BackendName, spacing: Spacing = None) -> Stack:
     try:
         return Stack(image, batch, backend, spacing)
-    except ColorImageError:
-        picture = image if isinstance(image, Image) else Image(image)
-        gray = to_gray(picture.array, batch=batch, backend=backend)
-        return Stack(replace(picture, array=gray, color=False), batch, backend, spacing)
+    except ColorImageError as error:
+        gray = to_gray(image, channel_axis=error.axis, batch=batch, backend=backend)
+        return Stack(gray, batch, backend, may_be_color=False)
 
 
 def as_gray(image: Image) -> Image:
-    stack = gray_stack(image, False, None)
-    if stack.shape == image.shape:
+    grid = grid_of(image)
+    if grid is None or grid.color_axis is None:
         return image
-    return replace(image, array=stack.result(stack.data), color=False)
+    return to_gray(image, channel_axis=grid.color_axis)

@@ -4,62 +4,72 @@ A filter's result has the shape and dtype of its input, and integers round to ne
 """
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from lesionkit.core import checks as check
-from lesionkit.core.output import FilterOutput
+from lesionkit.core.calls import LocalCall
+from lesionkit.core.images import ArrayT
+from lesionkit.core.parameters import make_room, per_image, spacing_of, value_ranges
+from lesionkit.core.running import run_filter
 from lesionkit.core.stack import Stack
-from lesionkit.core.types import Array, BackendName, Border, Extent, PerImage, Spacing
+from lesionkit.core.types import Array, BackendName, Border, PerImage, Spacing
+from lesionkit.ops.gaussians import GAUSSIAN_REACH, Gaussian, gaussians
+from lesionkit.reference import contrast, filters
 
 #: 511 x 511 in an image, 63 x 63 x 63 in a volume.
 MAX_BILATERAL_WINDOW = 2**18
 MAX_BILATERAL_CHANNELS = 16
 #: 255 x 255 in an image, 39 x 39 x 39 in a volume.
 MAX_MEDIAN_WINDOW = 2**16 - 1
-#: The default radii, in sigmas.
-GAUSSIAN_REACH, BILATERAL_REACH = 3, 2
+#: The default radius, in sigmas.
+BILATERAL_REACH = 2
 MAX_CLAHE_TILES = 2**16
 
 
 def box_filter(
-    image: Array,
+    image: ArrayT,
     size: int | Sequence[int] = 7,
     *,
     border: Border = "mirror",
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """The mean over a square or cube. Exact for integers.
 
     Args:
         image: A 2-D image or 3-D volume.
         size: The odd side of the window in pixels, or one per axis.
 
+    Returns:
+        The means, in the image's shape and dtype.
+
     >>> lk.box_filter(np.array([[0, 9, 0, 0]], np.uint8), 3)
     array([[6, 3, 3, 0]], dtype=uint8)
     """
-    stack = Stack(image, batch, backend)
-    radius = check.window("size", stack.per_axis("size", size, check.radius_of_size))
-    output = FilterOutput(stack, out)
-    stack.backend.box_filter(stack.data, output.data, radius, check.border(border))
-    return output.finish()
+    stack = Stack(image, batch, backend, takes_dask=True)
+    radius = check.window("size", stack.layout.per_axis("size", size, check.radius_of_size))
+    run, border = stack.backend.run, check.border(border)
+
+    def fill(images: Array, mask: Array | None, table: Array, means: Array) -> None:
+        run(filters.box_filter, images, means, radius, border)
+
+    return run_filter(stack, [LocalCall(fill, radius, border)], out)
 
 
 def gaussian_filter(
-    image: Array,
+    image: ArrayT,
     sigma: PerImage,
     *,
     radius: int | Sequence[int] | None = None,
     spacing: Spacing = None,
     border: Border = "mirror",
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """Gaussian smoothing.
 
     Args:
@@ -68,43 +78,55 @@ def gaussian_filter(
             one per image. An axis with sigma 0 is not smoothed.
         radius: Where the kernel is cut off, in pixels; by default ceil(3 sigma).
 
+    Returns:
+        The smoothed image, in its shape and dtype.
+
     >>> lk.gaussian_filter(np.array([[0, 0, 0, 100, 0, 0, 0]], np.uint8), 1)
     array([[ 1,  5, 24, 40, 24,  5,  1]], dtype=uint8)
     """
-    stack = Stack(image, batch, backend, spacing)
-    output = FilterOutput(stack, out)
-    for part, sigmas, radii in spatial_kernels(stack, "sigma", sigma, radius, GAUSSIAN_REACH):
-        stack.backend.gaussian_filter(
-            stack.data[part], output.data[part], sigmas, radii, check.border(border)
-        )
-    return output.finish()
+    stack = Stack(image, batch, backend, spacing, takes_dask=True)
+    run, border = stack.backend.run, check.border(border)
+
+    def smoothing(kernel: Gaussian) -> LocalCall:
+        def fill(images: Array, mask: Array | None, table: Array, smooth: Array) -> None:
+            run(filters.gaussian_filter, images, smooth, kernel.sigma, kernel.radius, border)
+
+        return LocalCall(fill, kernel.radius, border, part=kernel.part)
+
+    kernels = gaussians(stack, "sigma", sigma, spacing_of(stack, spacing), radius, GAUSSIAN_REACH)
+    return run_filter(stack, [smoothing(kernel) for kernel in kernels], out)
 
 
 def median_filter(
-    image: Array,
+    image: ArrayT,
     size: int | Sequence[int] = 3,
     *,
     border: Border = "mirror",
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """The median over a square or cube, with `size` as in `box_filter`. NaN sorts last.
+
+    Returns:
+        The medians, in the image's shape and dtype.
 
     >>> lk.median_filter(np.array([[1, 1, 90, 2, 2]], np.uint8))
     array([[1, 1, 2, 2, 2]], dtype=uint8)
     """
-    stack = Stack(image, batch, backend)
-    radius = check.window(
-        "size", stack.per_axis("size", size, check.radius_of_size), MAX_MEDIAN_WINDOW
-    )
-    output = FilterOutput(stack, out, keeps_order=True)
-    stack.backend.median_filter(stack.data, output.data, radius, check.border(border))
-    return output.finish()
+    stack = Stack(image, batch, backend, takes_dask=True)
+    radius = stack.layout.per_axis("size", size, check.radius_of_size)
+    check.window("size", radius, MAX_MEDIAN_WINDOW)
+    run, border = stack.backend.run, check.border(border)
+
+    def fill(images: Array, mask: Array | None, table: Array, medians: Array) -> None:
+        run(filters.median_filter, images, medians, radius, border)
+
+    return run_filter(stack, [LocalCall(fill, radius, border)], out, keeps_order=True)
 
 
 def bilateral_filter(
-    image: Array,
+    image: ArrayT,
     sigma_range: PerImage,
     sigma_spatial: PerImage,
     *,
@@ -112,10 +134,10 @@ def bilateral_filter(
     spacing: Spacing = None,
     channel_axis: int | None = None,
     border: Border = "mirror",
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """Edge-preserving smoothing (Tomasi and Manduchi 1998) over every pixel of a disc or ball.
 
     Each neighbour is weighted by a Gaussian of its distance and a Gaussian of its difference in
@@ -128,35 +150,51 @@ def bilateral_filter(
         radius: Of the disc or ball, in pixels; by default ceil(2 sigma_spatial) along each axis.
         channel_axis: The axis that holds colours or MRI sequences, if any.
 
+    Returns:
+        The smoothed image, in its shape and dtype.
+
     >>> lk.bilateral_filter(np.array([[10, 12, 10, 90, 92, 90]], np.uint8), 10, 2)
     array([[11, 11, 11, 91, 91, 91]], dtype=uint8)
     """
-    stack = Stack(image, batch, backend, spacing, channel_axis)
-    channels = stack.channels
-    check.integer("the number of channels", channels.shape[1], 1, MAX_BILATERAL_CHANNELS)
-    ranges = stack.per_image("sigma_range", sigma_range, check.positive)
-    output = FilterOutput(stack, out)
-    target = output.data[:, None] if channel_axis is None else output.data
-    kernels = spatial_kernels(
-        stack, "sigma_spatial", sigma_spatial, radius, BILATERAL_REACH, MAX_BILATERAL_WINDOW
+    stack = Stack(image, batch, backend, spacing, channel_axis, takes_dask=True)
+    if channel_axis is not None:
+        check.integer("the number of channels", stack.data.shape[1], 1, MAX_BILATERAL_CHANNELS)
+    ranges = per_image(stack, "sigma_range", sigma_range, check.positive)
+    run, border = stack.backend.run, check.border(border)
+
+    def smoothing(kernel: Gaussian) -> LocalCall:
+        def fill(images: Array, mask: Array | None, sigmas: Array, smooth: Array) -> None:
+            if channel_axis is None:
+                images, smooth = images[:, None], smooth[:, None]
+            run(
+                filters.bilateral_filter,
+                images,
+                smooth,
+                sigmas,
+                kernel.sigma,
+                kernel.radius,
+                border,
+            )
+
+        return LocalCall(fill, kernel.radius, border, None, ranges, kernel.part, whole_rows=True)
+
+    steps = spacing_of(stack, spacing)
+    kernels = gaussians(
+        stack, "sigma_spatial", sigma_spatial, steps, radius, BILATERAL_REACH, MAX_BILATERAL_WINDOW
     )
-    for part, sigmas, radii in kernels:
-        stack.backend.bilateral_filter(
-            channels[part], target[part], ranges[part], sigmas, radii, check.border(border)
-        )
-    return output.finish()
+    return run_filter(stack, [smoothing(kernel) for kernel in kernels], out)
 
 
 def clahe(
-    image: Array,
+    image: ArrayT,
     *,
     clip_limit: float = 2.0,
     tiles: int | Sequence[int] = 8,
     value_range: tuple[float, float] | None = None,
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """Contrast-limited adaptive histogram equalisation (Zuiderveld 1994), with 256 bins.
 
     Args:
@@ -166,36 +204,43 @@ def clahe(
         value_range: What the bins cover and the result spans. By default 0 to 255 for uint8, as
             in OpenCV, and otherwise the image's own range.
 
+    Returns:
+        The equalised image, in its shape and dtype.
+
     >>> lk.clahe(np.array([[100, 101, 102, 103]], np.uint8), tiles=1)
     array([[ 64, 128, 191, 255]], dtype=uint8)
     """
     stack = Stack(image, batch, backend)
-    counts = stack.per_axis(
+    counts = stack.layout.per_axis(
         "tiles", tiles, lambda name, n: check.integer(name, n, 1, MAX_CLAHE_TILES)
     )
     counts = tuple(map(min, counts, stack.shape))
     check.integer("the number of tiles", math.prod(counts), 1, MAX_CLAHE_TILES)
     if value_range is None and stack.dtype == np.uint8:
         value_range = (0, 255)
-    ranges = stack.ranges(value_range, stack.data, None)
+    ranges = value_ranges(stack, value_range, stack.data, None)
     if value_range is not None and stack.dtype.kind != "f":
-        stack.widen_to_hold("value_range", *value_range)
-    output = FilterOutput(stack, out)
-    stack.backend.clahe(
-        stack.data, output.data, ranges, check.non_negative("clip_limit", clip_limit), counts
-    )
-    return output.finish()
+        make_room(stack, "value_range", value_range, *value_range)
+    limit = check.non_negative("clip_limit", clip_limit)
+
+    def fill(images: Array, mask: Array | None, table: Array, equalized: Array) -> None:
+        stack.backend.run(contrast.clahe, images, equalized, table, limit, counts)
+
+    return run_filter(stack, [LocalCall(fill, stack.shape, table=ranges)], out)
 
 
 def to_gray(
-    image: Array,
+    image: ArrayT,
     *,
     channel_axis: int = -1,
-    out: Array | None = None,
+    out: ArrayT | None = None,
     batch: bool = False,
     backend: BackendName = None,
-) -> Array:
+) -> ArrayT:
     """0.299 red + 0.587 green + 0.114 blue (ITU-R BT.601), in the image's dtype. Alpha is ignored.
+
+    Returns:
+        The grey image, without the channel axis.
 
     >>> lk.to_gray(np.array([[[255, 0, 0], [7, 7, 7]]], np.uint8))
     array([[76,  7]], dtype=uint8)
@@ -206,42 +251,8 @@ def to_gray(
             f"image has {stack.data.shape[1]} channels along channel_axis={channel_axis}, "
             "but a colour picture has 3 or 4"
         )
-    output = FilterOutput(stack, out, keeps_channels=False)
-    stack.backend.to_gray(stack.data, output.data)
-    return output.finish()
 
+    def fill(channels: Array, mask: Array | None, table: Array, gray: Array) -> None:
+        stack.backend.run(filters.to_gray, channels, gray)
 
-def spatial_kernels(
-    stack: Stack,
-    name: str,
-    sigma: PerImage,
-    radius: int | Sequence[int] | None,
-    default_reach: float,
-    most_pixels: int = check.MAX_WINDOW_PIXELS,
-) -> list[tuple[slice, tuple[float, ...], Extent]]:
-    """The parts of a batch that share a sigma, each with its sigmas and radii in pixels."""
-    kernels = []
-    for part, value in _parts(stack, name, sigma):
-        sigmas = stack.in_pixels(stack.per_axis(name, value, check.non_negative))
-        if radius is None:
-            radii = check.window(name, check.reach(sigmas, default_reach), most_pixels)
-        else:
-            radii = check.window(
-                "radius", stack.per_axis("radius", radius, check.radius), most_pixels
-            )
-            if 0 in sigmas:
-                radii = tuple(r if s else 0 for r, s in zip(radii, sigmas, strict=True))
-        kernels.append((part, sigmas, radii))
-    return kernels
-
-
-def _parts(stack: Stack, name: str, value: PerImage) -> Iterator[tuple[slice, Any]]:
-    if not stack.batch or check.is_scalar(value):
-        yield slice(None), value
-        return
-    values = check.each(name, value, stack.data.shape[0], "image", lambda _, item: item)
-    start = 0
-    for end in range(1, len(values) + 1):
-        if end == len(values) or values[end] != values[start]:
-            yield slice(start, end), values[start]
-            start = end
+    return run_filter(stack, [LocalCall(fill, (0,) * len(stack.shape))], out, keeps_channels=False)

@@ -2,14 +2,17 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
 from lesionkit.core import checks as check
-from lesionkit.core.image import Image
+from lesionkit.core.companions import beside
+from lesionkit.core.grid import Grid
+from lesionkit.core.images import ArrayT, bare
 from lesionkit.core.stack import Stack
-from lesionkit.core.types import Array, BackendName
+from lesionkit.core.types import Array, BackendName, Extent
+from lesionkit.reference import wavelets
 
 MAX_LEVELS = 32
 #: Up to this many coefficients, copying is quicker than finding out whether it is needed.
@@ -19,7 +22,7 @@ _DETAIL_KEYS = {n: ["".join(key) for key in itertools.product("ad", repeat=n)][1
 
 
 @dataclass(frozen=True, eq=False)
-class Pyramid:
+class Pyramid(Generic[ArrayT]):
     """The result of `haar_dwt`: float32, or float64 for a float64 image.
 
     Attributes:
@@ -30,8 +33,8 @@ class Pyramid:
         batch: True if every array has a first axis of separate images.
     """
 
-    approximation: Array
-    details: list[dict[str, Array]]
+    approximation: ArrayT
+    details: list[dict[str, ArrayT]]
     shape: tuple[int, ...]
     batch: bool = False
 
@@ -41,26 +44,39 @@ class Pyramid:
 
 
 def haar_dwt(
-    image: Array, levels: int = 1, *, batch: bool = False, backend: BackendName = None
-) -> Pyramid:
+    image: ArrayT, levels: int = 1, *, batch: bool = False, backend: BackendName = None
+) -> Pyramid[ArrayT]:
     """The orthonormal Haar transform. Each level halves every axis; an odd one repeats its end.
+
+    As in PyWavelets, that goes for an axis of length 1 too.
+
+    Returns:
+        A `Pyramid`. The bands of an `Image` keep its place, and each level doubles the spacing.
 
     >>> pyramid = lk.haar_dwt(np.array([[1, 2], [3, 5]], np.uint8))
     >>> pyramid.approximation.item(), {key: band.item() for key, band in pyramid.details[0].items()}
     (5.5, {'ad': -1.5, 'da': -2.5, 'dd': 0.5})
     """
-    stack = Stack(image, batch, backend)
-    keys, export = _DETAIL_KEYS[len(stack.shape)], stack.framework.export
+    stack = Stack(image, batch, backend, keeps_thin_axis=True)
+    keys, grid = _DETAIL_KEYS[len(stack.shape)], stack.grid
     approximation, details = stack.data, []
     for _ in range(check.integer("levels", levels, 1, MAX_LEVELS)):
         approximation, bands = split(stack, approximation, stack.real)
-        by_band = bands.swapaxes(0, 1) if batch else bands[0]
-        details.append({key: export(by_band[b]) for b, key in enumerate(keys)})
-    return Pyramid(stack.result(approximation), details, stack.shape, bool(batch))
+        grid = grid and _rescaled(stack, grid, approximation.shape[1:], 2)
+        by_band = stack.layout.for_caller(bands)
+        by_band = by_band.swapaxes(0, 1) if batch else by_band
+        details.append({key: stack.elsewhere(by_band[b], grid) for b, key in enumerate(keys)})
+    coarsest = stack.elsewhere(stack.layout.for_caller(approximation), grid)
+    return Pyramid(coarsest, details, stack.shape, bool(batch))
 
 
-def haar_idwt(pyramid: Pyramid, *, batch: bool = False, backend: BackendName = None) -> Array:
+def haar_idwt(
+    pyramid: Pyramid[ArrayT], *, batch: bool = False, backend: BackendName = None
+) -> ArrayT:
     """The image that a pyramid stands for, in its original shape. The bands may have been edited.
+
+    Returns:
+        The image: float32, or float64 for float64 bands.
 
     >>> lk.haar_idwt(lk.haar_dwt(np.array([[1, 2, 3]], np.uint8), 2))
     array([[1., 2., 3.]], dtype=float32)
@@ -71,25 +87,38 @@ def haar_idwt(pyramid: Pyramid, *, batch: bool = False, backend: BackendName = N
         raise ValueError("batch=True needs a pyramid from haar_dwt(..., batch=True)")
     axes = len(pyramid.shape)
     stack = Stack(
-        Image(pyramid.approximation, (1.0,) * axes), pyramid.batch, backend, name="approximation"
+        pyramid.approximation,
+        pyramid.batch,
+        backend,
+        name="approximation",
+        keeps_thin_axis=True,
+        may_be_color=False,
     )
-    image, count = stack.data, stack.data.shape[0]
+    image, grid, count = stack.data, stack.grid, stack.layout.count
     for level in reversed(range(len(pyramid.details))):
-        shape = tuple(-(-n // 2**level) for n in pyramid.shape)
-        half = _halved(shape)
-        wanted = (count,) * pyramid.batch + half
-        parts: list[Array] = [pyramid.details[level].get(key) for key in _DETAIL_KEYS[axes]]
+        shape: Extent = tuple(-(-n // 2**level) for n in pyramid.shape)
+        half: Extent = _halved(shape)
+        wanted = stack.layout.given_as(half) if len(stack.shape) == axes else None
+        parts = [bare(pyramid.details[level].get(key)) for key in _DETAIL_KEYS[axes]]
         if tuple(image.shape[1:]) != half or any(tuple(np.shape(p)) != wanted for p in parts):
             raise ValueError(
-                f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape {wanted}"
+                f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape "
+                f"{wanted or half}"
             )
         bands = _joined(stack, parts, (count, len(parts), *half))
-        coarse, image = (
-            stack.framework.astype(image, stack.real, copy=False),
-            stack.framework.empty((count, *shape), stack.real),
-        )
-        stack.backend.haar_merge(coarse, bands, image)
-    return stack.result(image)
+        coarse = stack.framework.astype(image, stack.real, copy=False)
+        image = stack.framework.empty((count, *shape), stack.real)
+        stack.backend.run(wavelets.haar_merge, coarse, bands, image)
+        grid = grid and _rescaled(stack, grid, shape, 0.5)
+    return stack.elsewhere(stack.layout.for_caller(image), grid)
+
+
+def _rescaled(stack: Stack, grid: Grid, shape: tuple[int, ...], stride: float) -> Grid:
+    """A coarse voxel lies at the centre of the fine ones that it stands for."""
+    axes = range(len(grid.shape))
+    strides = [stride if axis in stack.layout.directions else 1 for axis in axes]
+    starts = [(each - 1) / 2 for each in strides]
+    return grid.viewed(stack.layout.given_as(shape), axes, starts, strides)
 
 
 def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
@@ -98,20 +127,22 @@ def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
     half = _halved(shape)
     approximation = stack.framework.empty((count, *half), real)
     bands = stack.framework.empty((count, 2 ** len(half) - 1, *half), real)
-    stack.backend.haar_split(images, approximation, bands)
+    stack.backend.run(wavelets.haar_split, images, approximation, bands)
     return approximation, bands
 
 
 def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
     """The bands of a level in one array: the one from `split` if they are still its slices."""
     whole = getattr(parts[0], "base", None)
+    while getattr(whole, "base", None) is not None:
+        whole = whole.base  # type: ignore[union-attr]
     if (
         type(whole) is np.ndarray
         and whole.size > _LARGEST_COPIED
         and stack.framework.on_host
         and (whole.shape, whole.dtype) == (shape, stack.real)
     ):
-        slices = whole.swapaxes(0, 1) if stack.batch else whole[0]
+        slices = whole.swapaxes(0, 1) if stack.layout.batch else whole[0]
         if all(
             getattr(part, "__array_interface__", None) == own.__array_interface__
             for part, own in zip(parts, slices, strict=True)
@@ -119,7 +150,7 @@ def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
             return whole
     bands = stack.framework.empty(shape, stack.real)
     for b, part in enumerate(parts):
-        bands[:, b] = stack.companion("a band", part)
+        bands[:, b] = beside(stack, "a band", part).reshape(bands[:, b].shape)
     return bands
 
 

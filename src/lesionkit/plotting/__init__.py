@@ -32,25 +32,11 @@ def overlay(
 
 
 def show_overlay(image: NDArray[Any], mask: NDArray[Any], ax: Any) -> Any:
-    ax = _axes(ax)
+    if ax is None:
+        _, ax = require("matplotlib.pyplot", "cli").subplots()
     ax.imshow(overlay(image, mask))
     ax.set_axis_off()
     return ax
-
-
-def elbow_curve(wcss: NDArray[Any], k: NDArray[Any], ax: Any) -> Any:
-    ax = _axes(ax)
-    counts = np.arange(1, wcss.shape[-1] + 1)
-    for curve, chosen in zip(np.atleast_2d(wcss), np.atleast_1d(k), strict=True):
-        ax.plot(counts, curve, marker=".")
-        ax.plot(chosen, curve[chosen - 1], "o", markersize=12, fillstyle="none", color="black")
-    ax.set(xlabel="k", ylabel="within-cluster sum of squares")
-    ax.locator_params(axis="x", integer=True)
-    return ax
-
-
-def _axes(ax: Any) -> Any:
-    return require("matplotlib.pyplot", "cli").subplots()[1] if ax is None else ax
 
 
 def _display_levels(image: NDArray[Any]) -> NDArray[np.uint8]:

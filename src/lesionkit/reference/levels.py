@@ -92,6 +92,13 @@ class Levels:
         return after
 
 
+def midpoints(centers: Array) -> Array:
+    """A pixel's class is the number of these that it is above. A repeated centre has no pixel."""
+    lower, upper = centers[..., :-1], centers[..., 1:]
+    xp, middle = namespace(centers), lower / 2 + upper / 2
+    return xp.where(lower < upper, xp.where(middle < upper, middle, lower), xp.inf)
+
+
 def _samples(images: Array, mask: Array | None) -> list[tuple[int, Array]]:
     """The usable values of each image that has any."""
     inside = usable(images, mask)

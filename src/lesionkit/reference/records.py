@@ -1,15 +1,9 @@
-"""What every backend provides.
+"""The records that backends take, and the columns of their tables."""
 
-The public functions validate a call, allocate its outputs and pass both here, so a backend only
-computes. Images are shaped (count, *space), or (count, channels, *space) where they are called
-`channels`. Masks are bool or uint8, or None. Tables are dense float64 arrays beside the images.
-cpp/include/lesionkit describes each kernel.
-"""
-
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from lesionkit import _cpu
-from lesionkit.reference.types import Array, Border, Extent
+from lesionkit.reference.types import Array, Extent
 
 
 class Iteration(NamedTuple):
@@ -92,113 +86,3 @@ class OverlapColumn:
     SECOND = _cpu.OverlapColumn.second
     BOTH = _cpu.OverlapColumn.both
     COUNT = _cpu.OverlapColumn.count
-
-
-class Backend(Protocol):
-    def box_filter(self, images: Array, out: Array, radius: Extent, border: Border, /) -> None: ...
-
-    def gaussian_filter(
-        self, images: Array, out: Array, sigma: tuple[float, ...], radius: Extent, border: Border, /
-    ) -> None: ...
-
-    def bilateral_filter(
-        self,
-        channels: Array,
-        out: Array,
-        sigma_range: Array,
-        sigma: tuple[float, ...],
-        radius: Extent,
-        border: Border,
-        /,
-    ) -> None: ...
-
-    def to_gray(self, channels: Array, out: Array, /) -> None: ...
-
-    def value_range(self, images: Array, mask: Array, out: Array, /) -> None: ...
-
-    def threshold(self, images: Array, mask: Array, thresholds: Array, out: Array, /) -> None: ...
-
-    def otsu(self, images: Array, mask: Array, out: Array, /) -> None: ...
-
-    def wcss_curve(self, images: Array, mask: Array, out: Array, /) -> None: ...
-
-    def kmeans(
-        self, channels: Array, mask: Array, iteration: Iteration, out: Clusters, /
-    ) -> None: ...
-
-    def fuzzy_cmeans(
-        self,
-        channels: Array,
-        mask: Array,
-        iteration: Iteration,
-        fuzziness: Fuzziness,
-        out: Clusters,
-        /,
-    ) -> None: ...
-
-    def memberships(
-        self, channels: Array, mask: Array, centers: Array, fuzziness: Fuzziness, out: Array, /
-    ) -> None: ...
-
-    def overlap(self, a: Array, b: Array, label: float | None, out: Array, /) -> None: ...
-
-    def hausdorff(
-        self, a: Array, b: Array, percentile: float, spacing: tuple[float, ...], out: Array, /
-    ) -> None: ...
-
-    def median_filter(
-        self, images: Array, out: Array, radius: Extent, border: Border, /
-    ) -> None: ...
-
-    def clahe(
-        self, images: Array, out: Array, ranges: Array, clip_limit: float, tiles: Extent, /
-    ) -> None: ...
-
-    def gradient(
-        self, images: Array, operator: GradientOperator, magnitude: Array, components: Array, /
-    ) -> None: ...
-
-    def standard_deviation(self, images: Array, out: Array, /) -> None: ...
-
-    def canny(
-        self,
-        images: Array,
-        sigma: tuple[float, ...],
-        radius: Extent,
-        operator: GradientOperator,
-        thresholds: Array,
-        out: Array,
-        /,
-    ) -> None: ...
-
-    def haar_split(self, images: Array, approximation: Array, details: Array, /) -> None: ...
-
-    def haar_merge(self, approximation: Array, details: Array, out: Array, /) -> None: ...
-
-    def glcm(self, images: Array, mask: Array, pairing: Pairing, out: Array, /) -> None: ...
-
-    def glcm_features(
-        self, images: Array, mask: Array, pairing: Pairing, request: FeatureRequest, out: Array, /
-    ) -> None: ...
-
-    def glcm_maps(
-        self,
-        images: Array,
-        mask: Array,
-        pairing: Pairing,
-        request: FeatureRequest,
-        radius: Extent,
-        border: Border,
-        out: Array,
-        /,
-    ) -> None: ...
-
-    def erode(self, images: Array, out: Array, radius: tuple[float, ...], /) -> None: ...
-
-    def dilate(self, images: Array, out: Array, radius: tuple[float, ...], /) -> None: ...
-
-    def fill_holes(self, masks: Array, out: Array, /) -> None: ...
-
-    def label(self, masks: Array, connectivity: int, out: Array, /) -> None: ...
-
-    def region_statistics(self, labels: Array, images: Array, out: Array, /) -> None: ...

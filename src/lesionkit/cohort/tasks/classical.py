@@ -1,6 +1,5 @@
 """What `lesionkit segment` and `lesionkit features` do to each case."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,9 +7,10 @@ import numpy as np
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
+from lesionkit.cohort.reading import image_and_mask
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
 from lesionkit.cohort.task import Outputs, Task
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.ops.regions import regions
 from lesionkit.ops.texture import glcm_features, wavelet_features
 from lesionkit.pipelines import Method, segment
@@ -25,11 +25,11 @@ class SegmentTask(Task):
     kinds = ("labels", "mask", "edges", "overlay")
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, truth = case.read(), case.read_mask()
+        image, truth = image_and_mask(case)
         result = segment(image, self.method, k=self.k)
         row = {
             "pixels": int(np.count_nonzero(result.mask)),
-            **overlap_scores(result.mask, image, truth),
+            **overlap_scores(result.mask, truth),
         }
         outputs.array("labels", result.labels, image)
         outputs.array("mask", result.mask, image)
@@ -62,7 +62,7 @@ class FeaturesTask(Task):
         return cases
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, mask = case.read(), case.read_mask()
+        image, mask = image_and_mask(case)
         if not self.per_label:
             return [self._describe(image, mask)]
         if mask is None or not mask.array.any():
@@ -70,7 +70,7 @@ class FeaturesTask(Task):
         return [
             {
                 "region": number,
-                **self._describe(image, dataclasses.replace(mask, array=mask.array == number)),
+                **self._describe(image, mask == number),
             }
             for number in regions(mask)["label"].tolist()
         ]

@@ -1,7 +1,7 @@
 """What `lesionkit find` and `lesionkit evaluate` do to each case."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import cast, get_args
 
@@ -11,16 +11,16 @@ from lesionkit import io
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
 from lesionkit.cohort.keys import digest, fingerprint
+from lesionkit.cohort.reading import image_and_mask, on_the_grid_of
 from lesionkit.cohort.scoring import all_scores, summarize_scores
 from lesionkit.cohort.task import Outputs, Task
 from lesionkit.cohort.tasks.predictions import with_predictions
 from lesionkit.core import checks as check
-from lesionkit.core.image import Image
-from lesionkit.core.types import Array
+from lesionkit.core.images import Image
+from lesionkit.core.sizes import AXIS_NAMES
 from lesionkit.finding.api import ModalityName, find_tumor
 from lesionkit.finding.model import load
 from lesionkit.finding.results import Candidate
-from lesionkit.finding.scans import AXIS_NAMES
 from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
@@ -44,11 +44,11 @@ class FindTask(Task):
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         """A row for each candidate. The first also describes and scores the mask."""
-        image, truth = _read(case, self.spacing), case.read_mask()
+        image, truth = _read(case, self.spacing)
         found = find_tumor(image, self.modality, point=self.point, box=self.box, model=self.model)
         first = {
             "pixels": int(np.count_nonzero(found.mask)),
-            **all_scores(found.mask, image, truth),
+            **all_scores(found.mask, truth),
         }
         outputs.array("mask", found.mask, image)
         outputs.overlay("overlay", found.image, found.mask, truth)
@@ -81,12 +81,12 @@ class EvaluateTask(Task):
         _check_options(self.method, self.model, self.spacing)
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, truth = _read(case, self.spacing), case.read_mask()
+        image, truth = _read(case, self.spacing)
         if truth is None:
             raise ValueError("it has no true mask; name one in the manifest's mask column")
         found, about = self._predict(case, image)
-        row = all_scores(found, image, truth) | {"pixels": int(np.count_nonzero(found))} | about
-        outputs.overlay("overlay", image.array, found, truth)
+        row = all_scores(found, truth) | {"pixels": int(np.count_nonzero(found))} | about
+        outputs.overlay("overlay", image, found, truth)
         return [row]
 
     def plan(self, cases: list[Case]) -> list[Case]:
@@ -98,24 +98,18 @@ class EvaluateTask(Task):
     def settings(self) -> Row:
         return super().settings() | _state_of(self.model)
 
-    def _predict(self, case: Case, image: Image) -> tuple[Array, Row]:
+    def _predict(self, case: Case, image: Image) -> tuple[Image, Row]:
         if self.predictions is None:
             if self.method in get_args(Method):
                 return segment(image, cast(Method, self.method)).mask, {}
             return find_tumor(image, cast(ModalityName, self.method), model=self.model).mask, {}
         if not case.prediction:
-            return np.zeros(image.shape, bool), {"prediction": ""}
+            return Image(np.zeros(image.shape, bool), image.spacing, image.geometry), {
+                "prediction": ""
+            }
         path = Path(case.prediction)
-        mask = io.read_mask(path)
-        if mask.shape != image.shape:
-            raise ValueError(f"{path} has shape {mask.shape}, but the image has {image.shape}")
-        if (
-            mask.geometry
-            and image.geometry
-            and not mask.geometry.matches(image.geometry, mask.shape)
-        ):
-            raise ValueError(f"{path} lies on another grid; resample it onto the image")
-        return mask.array != 0, {"prediction": str(path.relative_to(self.predictions))}
+        mask = on_the_grid_of(image, "prediction", io.read_mask(path))
+        return mask != 0, {"prediction": str(path.relative_to(self.predictions))}
 
 
 def _check_options(method: str | None, model: str | None, spacing: Numbers) -> None:
@@ -128,14 +122,14 @@ def _check_options(method: str | None, model: str | None, spacing: Numbers) -> N
         load(model)
 
 
-def _read(case: Case, spacing: Numbers) -> Image:
-    image = case.read()
+def _read(case: Case, spacing: Numbers) -> tuple[Image, Image | None]:
+    """The image, with `spacing` if it states none, and its true mask."""
+    image, truth = image_and_mask(case)
     if image.spacing or not spacing:
-        return image
+        return image, truth
     steps = spacing[0] if len(spacing) == 1 else spacing
-    return replace(
-        image, spacing=check.each("--spacing", steps, image.ndim, "axis", check.positive)
-    )
+    steps = check.each("--spacing", steps, image.ndim, "axis", check.positive)
+    return Image(image, steps), None if truth is None else Image(truth.array, steps)
 
 
 def _state_of(model: str | None) -> Row:
@@ -143,10 +137,13 @@ def _state_of(model: str | None) -> Row:
     return {"files": digest(model and fingerprint(Path(model)))}
 
 
-def _describe(rank: int, candidate: Candidate) -> Row:
+def _describe(rank: int, candidate: Candidate[Image]) -> Row:
     axes = AXIS_NAMES[-len(candidate.center) :]
     return {
         "rank": rank,
-        **{name: getattr(candidate, name) for name in ("score", "size", "diameter", "unit")},
+        **{
+            name: getattr(candidate, name)
+            for name in ("score", "size", "size_unit", "diameter", "unit")
+        },
         **dict(zip(axes, candidate.center, strict=True)),
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit.core.frameworks.host import NUMPY, Framework, TorchOnHost
+from lesionkit.core.frameworks.host import NUMPY, Framework, TorchOnHost, is_dask
 from lesionkit.core.types import Array
 
 #: DLPack's numbers for device memory and managed memory.
@@ -14,9 +14,11 @@ _DLPACK_CUDA = (2, 13)
 _TORCH_ON_HOST = TorchOnHost()
 
 
-def framework_of(array: Any) -> Framework:
+def framework_of(array: Any, takes_dask: bool = False) -> Framework:
     if type(array) is np.ndarray:
         return NUMPY
+    if is_dask(array):
+        return _lazy().DASK if takes_dask else NUMPY
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(array, torch.Tensor):
         if array.device.type == "cpu":
@@ -33,10 +35,15 @@ def framework_of(array: Any) -> Framework:
     return _devices().cupy_framework_of(array) if on_gpu else NUMPY
 
 
+def _lazy() -> Any:
+    return importlib.import_module("lesionkit.core.chunked.framework")
+
+
 def _devices() -> Any:
     return importlib.import_module("lesionkit.core.frameworks.devices")
 
 
 def to_numpy(array: Any) -> Array:
+    """The values as a bare NumPy array."""
     framework = framework_of(array)
     return framework.to_numpy(framework.adopt("array", array))

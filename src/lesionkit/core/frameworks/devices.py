@@ -4,16 +4,18 @@ import contextlib
 import functools
 import importlib
 import sys
-from collections.abc import Callable
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVarTuple
 
 import numpy as np
 
 from lesionkit.core import checks as check
+from lesionkit.core.backends import BACKENDS, Backend
 from lesionkit.core.extras import require
-from lesionkit.core.frameworks.host import BACKENDS, Framework
+from lesionkit.core.frameworks.host import Framework, cannot_be_written, repeats_a_pixel
 from lesionkit.core.types import Array, BackendName
-from lesionkit.reference.records import Backend
+
+Arguments = TypeVarTuple("Arguments")
 
 
 @functools.cache
@@ -25,23 +27,24 @@ def cuda_module() -> Any:
         return None
 
 
-class DeviceBackend:
+class DeviceBackend(Backend):
     """Runs each operation with its CUDA kernel, or else as the reference on CuPy."""
 
     def __init__(self, framework: "DeviceFramework", kernels: Any, may_fall_back: bool) -> None:
         self._framework, self._kernels, self._may_fall_back = framework, kernels, may_fall_back
 
-    def __getattr__(self, operation: str) -> Callable[..., None]:
-        framework, kernel = self._framework, getattr(self._kernels, operation, None)
+    def run(self, definition: Callable[[*Arguments], None], *args: *Arguments) -> None:
+        framework, kernel = self._framework, getattr(self._kernels, definition.__name__, None)
         if kernel is not None:
-            return functools.partial(kernel, framework.index, framework.stream(), framework.scratch)
-        if not self._may_fall_back:
+            kernel(framework.index, framework.stream(), framework.scratch, *args)
+        elif self._may_fall_back:
+            self._on_cupy(definition, *args)
+        else:
             raise ValueError(
-                f"{operation} has no CUDA kernel; leave backend=None to run it on CuPy"
+                f"{definition.__name__} has no CUDA kernel; leave backend=None to run it on CuPy"
             )
-        return functools.partial(self._on_cupy, operation)
 
-    def _on_cupy(self, operation: str, *args: Any) -> None:
+    def _on_cupy(self, definition: Callable[..., None], *args: Any) -> None:
         cupy, framework = require("cupy", "cuda13"), self._framework
 
         def shared(value: Any) -> Any:
@@ -50,11 +53,12 @@ class DeviceBackend:
             return framework.to_cupy(cupy, value) if hasattr(value, "shape") else value
 
         with cupy.cuda.Device(framework.index), framework.cupy_stream(cupy):
-            getattr(importlib.import_module("lesionkit.reference"), operation)(*map(shared, args))
+            definition(*map(shared, args))
 
 
 class DeviceFramework(Framework):
     on_host = False
+    results_are_numpy = False
 
     def __init__(self, xp: Any, index: int) -> None:
         self.xp, self.index, self.place = xp, index, f"the memory of GPU {index}"
@@ -70,7 +74,7 @@ class DeviceFramework(Framework):
             raise ValueError(
                 "backend='cuda' was not built; install lesionkit with nvcc on the PATH"
             )
-        return cast(Backend, DeviceBackend(self, kernels, may_fall_back=name != "cuda"))
+        return DeviceBackend(self, kernels, may_fall_back=name != "cuda")
 
     def scratch(self, size: int) -> Array:
         return self.empty((max(size, 1),), np.uint8)
@@ -81,8 +85,14 @@ class DeviceFramework(Framework):
     def is_aligned(self, array: Array) -> bool:
         return True
 
-    def can_write(self, array: Array) -> bool:
-        return True
+    def adopt_output(self, array: Any) -> Array:
+        if "bfloat16" in str(getattr(array, "dtype", "")):
+            raise cannot_be_written(array)
+        return self.adopt("out", array)
+
+    def can_write(self, array: Any) -> bool:
+        strides = array.stride() if hasattr(array, "stride") else array.strides
+        return not repeats_a_pixel(array.shape, strides)
 
     def stream(self) -> int:
         """The handle of the caller's current stream."""
@@ -116,7 +126,7 @@ class CupyFramework(DeviceFramework):
         # Both wait for the stream on which the producer is still writing.
         return cupy.from_dlpack(array) if hasattr(array, "__dlpack__") else cupy.asarray(array)
 
-    def export(self, array: Array) -> Array:
+    def export(self, array: Array) -> Any:
         return self._result_namespace.from_dlpack(array) if self._result_namespace else array
 
     def stream(self) -> int:
@@ -134,7 +144,7 @@ class CupyFramework(DeviceFramework):
     def may_overlap(self, a: Array, b: Array) -> bool:
         return bool(self.xp.may_share_memory(a, b))
 
-    def to_numpy(self, array: Array) -> Array:
+    def to_numpy(self, array: Any) -> Array:
         return array.get()
 
 
@@ -166,13 +176,13 @@ class TorchFramework(DeviceFramework):
         )
         return values.to(self._device, self.xp.float64, copy=True).contiguous()
 
-    def astype(self, array: Array, dtype: Any, copy: bool = True) -> Array:
+    def astype(self, array: Any, dtype: Any, copy: bool = True) -> Array:
         return array.to(self._own(dtype), copy=copy)
 
-    def permute(self, array: Array, axes: list[int]) -> Array:
+    def permute(self, array: Any, axes: Sequence[int]) -> Array:
         return array.permute(axes)
 
-    def broadcast(self, array: Array, shape: tuple[int, ...]) -> Array:
+    def broadcast(self, array: Any, shape: tuple[int, ...]) -> Array:
         return array.expand(shape)
 
     def keep_where(self, mask: Array, array: Array) -> Array:
@@ -180,10 +190,10 @@ class TorchFramework(DeviceFramework):
             return super().keep_where(mask, array.view(self.xp.int16)).view(array.dtype)
         return super().keep_where(mask, array)
 
-    def may_overlap(self, a: Array, b: Array) -> bool:
+    def may_overlap(self, a: Any, b: Any) -> bool:
         return a.untyped_storage().data_ptr() == b.untyped_storage().data_ptr()
 
-    def to_numpy(self, array: Array) -> Array:
+    def to_numpy(self, array: Any) -> Array:
         return array.numpy(force=True)
 
     def to_cupy(self, cupy: Any, array: Array) -> Array:

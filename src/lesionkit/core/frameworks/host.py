@@ -1,18 +1,15 @@
 """The kinds of array that callers bring, and the few things done to them outside a backend."""
 
-import importlib
 import sys
-from typing import Any, cast
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from lesionkit import _cpu
 from lesionkit.core import checks as check
+from lesionkit.core.backends import BACKENDS, CPU, REFERENCE, Backend
+from lesionkit.core.memory import may_be_one_memory
 from lesionkit.core.types import Array, BackendName
-from lesionkit.reference.records import Backend
-
-CPU = cast(Backend, _cpu)
-BACKENDS = ("cpu", "numpy", "cuda", "cupy")
 
 
 class Framework:
@@ -20,6 +17,8 @@ class Framework:
 
     place = "host memory"
     on_host = True
+    is_lazy = False
+    results_are_numpy = True
     #: For the few functions that NumPy, CuPy and torch all spell alike.
     xp: Any = np
 
@@ -31,8 +30,7 @@ class Framework:
             raise TypeError(
                 f"{name} is a Dask array, which this call cannot take; pass {name}.compute()"
             )
-        if type(array).__name__ == "MaskedArray":
-            raise TypeError(f"{name} is a masked array; pass {name}.data, and mask=~{name}.mask")
+        refuse_masked(name, array)
         if isinstance(array, str) or hasattr(array, "__fspath__"):
             raise TypeError(f"{name} is the path {array!r}; load it first with lesionkit.read()")
         if hasattr(array, "get_fdata"):
@@ -41,7 +39,14 @@ class Framework:
             return np.from_dlpack(array)
         return np.asarray(array)
 
-    def export(self, array: Array) -> Array:
+    def adopt_output(self, array: Any) -> Array:
+        """As `adopt`, but what is written into the result must reach the caller's array."""
+        adopted = self.adopt("out", array)
+        if adopted is array or np.may_share_memory(adopted, self.adopt("out", array)):
+            return adopted
+        raise cannot_be_written(array)
+
+    def export(self, array: Array) -> Any:
         """A result as the caller's kind of array."""
         return array
 
@@ -49,7 +54,7 @@ class Framework:
         if name is None or name == "cpu":
             return CPU
         if check.one_of("backend", name, BACKENDS) == "numpy":
-            return cast(Backend, importlib.import_module("lesionkit.reference"))
+            return REFERENCE
         raise ValueError(
             f"backend={name!r} needs an array on a GPU, but this one is in {self.place}; "
             "move it there first, for example with cupy.asarray()"
@@ -71,7 +76,7 @@ class Framework:
     def astype(self, array: Array, dtype: Any, copy: bool = True) -> Array:
         return array.astype(dtype, copy=copy)
 
-    def permute(self, array: Array, axes: list[int]) -> Array:
+    def permute(self, array: Array, axes: Sequence[int]) -> Array:
         return array.transpose(axes)
 
     def broadcast(self, array: Array, shape: tuple[int, ...]) -> Array:
@@ -85,10 +90,10 @@ class Framework:
         return array.flags.aligned
 
     def can_write(self, array: Array) -> bool:
-        return array.flags.writeable
+        return array.flags.writeable and not repeats_a_pixel(array.shape, array.strides)
 
     def may_overlap(self, a: Array, b: Array) -> bool:
-        return np.may_share_memory(a, b)
+        return np.may_share_memory(a, b) or may_be_one_memory(a, b)
 
     def to_numpy(self, array: Array) -> Array:
         return array
@@ -97,12 +102,14 @@ class Framework:
 class TorchOnHost(Framework):
     """CPU tensors share their memory with NumPy arrays in both directions."""
 
+    results_are_numpy = False
+
     def adopt(self, name: str, array: Any) -> Array:
         if array.dtype is sys.modules["torch"].bfloat16:
             array = array.float()
         return array.numpy(force=True)
 
-    def export(self, array: Array) -> Array:
+    def export(self, array: Array) -> Any:
         return sys.modules["torch"].from_numpy(array)
 
 
@@ -110,4 +117,30 @@ NUMPY = Framework()
 
 
 def is_dask(array: Any) -> bool:
-    return type(array).__module__.startswith("dask.array")
+    return hasattr(array, "__dask_keys__") and hasattr(array, "numblocks")
+
+
+def refuse_masked(name: str, array: Any) -> None:
+    """NumPy would drop the mask without a word."""
+    if "numpy.ma" in sys.modules and _holds_masked(array):
+        raise TypeError(
+            f"{name} is or holds a masked array; pass its .data, and the inverse of its .mask "
+            "as mask="
+        )
+
+
+def _holds_masked(value: Any) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and hasattr(value[0], "__len__") and any(map(_holds_masked, value))
+    return isinstance(value, np.ma.MaskedArray)
+
+
+def repeats_a_pixel(shape: tuple[int, ...], strides: tuple[int, ...]) -> bool:
+    return 0 in strides and any(n > 1 and not s for n, s in zip(shape, strides, strict=True))
+
+
+def cannot_be_written(out: Any) -> TypeError:
+    return TypeError(
+        f"out is a {type(out).__name__} of {getattr(out, 'dtype', 'values')}, which cannot be "
+        "written in place; omit out=, and copy the result into it"
+    )

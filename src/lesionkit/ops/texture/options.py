@@ -7,9 +7,18 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core import checks as check
+from lesionkit.core.parameters import value_ranges
 from lesionkit.core.stack import Stack
+from lesionkit.core.turns import upright_turn
 from lesionkit.core.types import Array, Extent
-from lesionkit.reference.records import BIN_NUDGE, FEATURES, FeatureRequest, Pairing
+from lesionkit.reference.records import (
+    BIN_NUDGE,
+    FEATURES,
+    BinsColumn,
+    BoundsColumn,
+    FeatureRequest,
+    Pairing,
+)
 
 __all__ = ["DEFAULT_FEATURES", "FEATURES"]
 
@@ -51,6 +60,18 @@ def checked_offsets(offsets: Any, axes: int) -> list[Extent]:
     return checked
 
 
+def default_offsets(stack: Stack, axes: Sequence[int]) -> list[Extent]:
+    """Steps along these axes of the caller's array. A scan's are the same in any storage order."""
+    turn = upright_turn(stack.grid, axes)
+    steps = DEFAULT_OFFSETS[len(axes)]
+    return steps if turn.changes_nothing else [turn.back(step) for step in steps]
+
+
+def keeps_thin_axis(offsets: Any) -> bool:
+    """Offsets of three steps count every axis of a volume, even one of length 1."""
+    return offsets is not None and np.array(offsets, ndmin=2, dtype=object).shape[-1] == 3
+
+
 class Binning:
     """How values become levels."""
 
@@ -73,15 +94,19 @@ class Binning:
         offsets: list[Extent],
         symmetric: bool,
     ) -> Pairing:
-        ranges = stack.ranges(self._value_range, images, mask)
+        ranges = value_ranges(stack, self._value_range, images, mask)
         if len(images) == 1 and stack.framework.on_host:  # plain numbers are far quicker here
             bins = stack.framework.table([self._bins(*ranges[0].tolist())])
         else:
-            bins = stack.framework.empty((len(images), 3), np.float64)
-            bins[:, 0], bins[:, 1], bins[:, 2] = self._bins(ranges[:, 0], ranges[:, 1])
+            bins = stack.framework.empty((len(images), BinsColumn.COUNT), np.float64)
+            origin, scale, count = self._bins(
+                ranges[:, BoundsColumn.LOW], ranges[:, BoundsColumn.HIGH]
+            )
+            bins[:, BinsColumn.ORIGIN], bins[:, BinsColumn.SCALE] = origin, scale
+            bins[:, BinsColumn.LEVELS] = count
         levels = self._levels
         if self._width is not None:
-            needed = float(bins[:, 2].max())
+            needed = float(bins[:, BinsColumn.LEVELS].max())
             if not needed <= self._most:
                 raise ValueError(
                     f"bin_width={self._width} gives {needed:.0f} levels, but the limit is "
@@ -93,7 +118,9 @@ class Binning:
     def _bins(self, low: Any, high: Any) -> tuple[Any, Any, Any]:
         """Where the first bin starts, bins per unit, and their number: for numbers or arrays."""
         if self._width is None:
-            return low, (high > low) * self._levels / (high - low + (high <= low)), self._levels
+            # A flat image gets a scale of 0. There is no branch, so that a GPU is not waited for.
+            is_flat = high <= low
+            return low, (high > low) * self._levels / (high - low + is_flat), self._levels
         start = (low / self._width + BIN_NUDGE) // 1 * self._width
         return start, 1 / self._width, ((high - start) / self._width + BIN_NUDGE) // 1 + 1
 

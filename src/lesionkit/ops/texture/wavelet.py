@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core import checks as check
+from lesionkit.core.companions import mask_of
 from lesionkit.core.stack import Stack
-from lesionkit.core.types import Array, BackendName
+from lesionkit.core.turns import upright_turn
+from lesionkit.core.types import ArrayLike, BackendName
 from lesionkit.ops import wavelets
 from lesionkit.ops.texture.cooccurrence import Features, feature_table, named_columns
 from lesionkit.ops.texture.options import DEFAULT_OFFSETS, Binning, feature_names
@@ -14,9 +16,9 @@ from lesionkit.reference.records import FeatureRequest
 
 
 def wavelet_features(
-    image: Array,
+    image: ArrayLike,
     *,
-    mask: Array | None = None,
+    mask: ArrayLike | None = None,
     scales: int = 4,
     levels: int = 32,
     features: Features = None,
@@ -27,12 +29,16 @@ def wavelet_features(
 
     Names run from "LL1_contrast" to "HL4_variance". HL is the difference along the first axis, "da"
     or "daa". Each band is binned over its own range. A band with no pair in the mask gives NaN.
+    A scan with a geometry is first turned upright, so that its storage order does not matter.
 
     Args:
         image: A 2-D image or 3-D volume.
         mask: A coefficient counts when its block touches the mask.
         scales: The number of levels of the transform.
         levels: The number of grey levels.
+
+    Returns:
+        A dict by name: of numbers, or in a batch of arrays over the images.
 
     >>> features = lk.wavelet_features(lk.phantom().image)
     >>> len(features), list(features)[:2]
@@ -42,13 +48,19 @@ def wavelet_features(
     scales = check.integer("scales", scales, 1, wavelets.MAX_LEVELS)
     names, numbers = feature_names(features)
     request, binning = FeatureRequest(numbers, "mean"), Binning(levels)
-    axes, inside = len(stack.shape), stack.mask(mask)
+    axes, inside = len(stack.shape), mask_of(stack, mask)
+    turn = upright_turn(stack.grid, stack.layout.directions).of_a_batch()
+    approximation = stack.data
+    if not turn.changes_nothing:
+        approximation = turn.of_array(approximation)
+        inside = None if inside is None else turn.of_array(inside)
 
-    table, approximation = stack.table(scales, 2, len(names)), stack.data
+    table = stack.table(scales, 2, len(names))
     for scale in range(scales):
         approximation, details = wavelets.split(stack, approximation, stack.real)
         if inside is not None:
-            inside = wavelets.split(stack, inside, np.float32)[0] > 0
+            touched, _ = wavelets.split(stack, inside, np.float32)
+            inside = touched > 0
         for b, band in enumerate((approximation, details[:, 2 ** (axes - 1) - 1])):
             pairing = binning.pairing(stack, band, inside, DEFAULT_OFFSETS[axes], True)
             table[:, scale, b] = feature_table(stack, band, inside, pairing, request)

@@ -4,7 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from lesionkit.core.image import Image
+from lesionkit.core import dtypes
+from lesionkit.core.companions import matching
+from lesionkit.core.images import Image
+from lesionkit.core.parameters import spacing_of
 from lesionkit.finding import views
 from lesionkit.finding.model import INPUTS, Model
 from lesionkit.finding.organs import isolate
@@ -50,10 +53,12 @@ def train(
 def examples_in(scan: Image, truth: Image) -> Iterator[Example]:
     """An example for each slice that shows a head. A volume gives its axial slices."""
     stack = gray_stack(scan, False, None)
-    orientation = Orientation.of(stack.shape, stack.geometry)
+    orientation = Orientation.of(stack)
     images = orientation.upright(gray_levels(stack.data[0]))
-    masks = orientation.upright(stack.matching("mask", truth, frozenset({truth.dtype}))[0] != 0)
-    spacing = orientation.upright_lengths(stack.spacing or np.ones(images.ndim))[-2:]
+    masks = orientation.upright(matching(stack, "mask", truth, dtypes.MASKS)[0] != 0)
+    spacing = orientation.upright_lengths(
+        np.array(spacing_of(stack, None) or (1.0,) * images.ndim)
+    )[-2:]
     if images.ndim == 2:
         images, masks = images[None], masks[None]
     for index, (image, mask) in enumerate(zip(images, masks, strict=True)):
