@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cohort.crashing import CrashOnFive
 
 import lesionkit as lk
 from lesionkit.cohort.cases import collect
