@@ -27,6 +27,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     PROPERTIES COMPILE_DEFINITIONS LK_X86_ISAS=1)
 endif()
 
+# Their inner loops are a few instructions long, and lose 6% on Zen 3 if they straddle a cache line.
+set_source_files_properties(kernels/box/sums.cpp kernels/regions/morphology.cpp
+  PROPERTIES COMPILE_OPTIONS -falign-loops=64)
+
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS loops/*.cpp kernels/*.cpp)
 

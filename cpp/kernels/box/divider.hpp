@@ -13,8 +13,9 @@ inline constexpr Index largest_area_exact_in_floats = 107;
 inline constexpr Index largest_area_in_32_bits = 32767;
 
 /// A function that divides sums by `area`. Integers round to nearest; an odd area leaves no ties.
+/// It is static so that the loops made for it are inlined.
 template <class T>
-auto divider(Index area) {
+static auto divider(Index area) {
   const Vec<T> divisor(static_cast<T>(area)), half(static_cast<T>(area / 2));
   if constexpr (std::is_same_v<T, u16>) {
     const int shift = std::bit_width(static_cast<u32>(area)) - 1;
