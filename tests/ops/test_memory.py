@@ -44,6 +44,27 @@ def test_scratch_is_far_less_than_a_copy(call, dtype):
     assert megabytes_beyond_output(call, dtype) < 9  # the volume has 9.2 million voxels
 
 
+def megabytes_to_resample(target, order, array="x"):
+    scan = f"lk.Image({array}, geometry=lk.Geometry.upright((1, 1, 1)))"
+    like = f"lk.Image({target})"
+    return megabytes_beyond_output(f"lk.resample({scan}, like={like}, order={order})", "uint16")
+
+
+@pytest.mark.parametrize(
+    "direction", ["np.eye(3)", "(.8, -.6, 0, .6, .8, 0, 0, 0, 1)"], ids=["aligned", "oblique"]
+)
+@pytest.mark.parametrize("array", ["x", "x.T"])
+@pytest.mark.parametrize(("order", "float_copies"), [(0, 0), (1, 0), (3, 1)])
+def test_resample_takes_a_copy_only_for_a_spline(direction, array, order, float_copies):
+    target = f"x, geometry=lk.Geometry((9, -9, 0), (1.1, 1.2, 0.9), {direction})"
+    assert megabytes_to_resample(target, order, array) < 9 + 37 * float_copies
+
+
+def test_a_spline_covers_only_the_part_that_is_resampled():
+    target = "x[:40, :40, :40], geometry=lk.Geometry((90, 90, 50), (0.7, 0.7, 0.7), np.eye(3))"
+    assert megabytes_to_resample(target, order=3) < 9
+
+
 def test_running_out_of_memory_raises():
     code = """
         import re, resource, numpy as np, lesionkit as lk

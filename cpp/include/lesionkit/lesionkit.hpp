@@ -12,6 +12,7 @@
 #include "lesionkit/filters.hpp"
 #include "lesionkit/regions.hpp"
 #include "lesionkit/runtime.hpp"
+#include "lesionkit/sampling.hpp"
 #include "lesionkit/scores.hpp"
 #include "lesionkit/texture.hpp"
 #include "lesionkit/view.hpp"

@@ -1,13 +1,17 @@
 """Sampling an image on another grid."""
 
+import functools
 import math
+import operator
+from typing import TypeVar
 
+from lesionkit import _cpu
 from lesionkit.reference.arrays import namespace, quiet
 from lesionkit.reference.types import Array, Extent
 
 #: A position within this many voxels of a voxel's centre or face lies exactly there, so that
-#: rounding in a map decides nothing. It is `grid_tolerance` in lesionkit/sampling.hpp.
-GRID_TOLERANCE = 1e-9
+#: rounding in a map decides nothing.
+GRID_TOLERANCE = _cpu.grid_tolerance
 
 _POINTS_AT_ONCE = 2**18
 #: The pole of the filter that turns samples into the coefficients of a cubic B-spline.
@@ -17,6 +21,7 @@ _HORIZON = 28
 
 #: Along one axis: the voxels that each point draws on, and their weights.
 Taps = list[tuple[Array, Array]]
+_Index = TypeVar("_Index", int, Array)
 
 
 @quiet
@@ -39,8 +44,9 @@ def resample(images: Array, out: Array, mapping: Array, order: int, fill: float)
         image, result = images[number], out[number]
         if 3 in orders:
             image = image.astype(float)
-            for axis in (axis for axis, own in enumerate(orders) if own == 3):
-                _prefilter(xp.moveaxis(image, axis, 0))
+            for axis in reversed(range(image.ndim)):  # the order matters next to NaN
+                if orders[axis] == 3:
+                    _prefilter(xp.moveaxis(image, axis, 0))
         result[...] = fill
         for start in range(0, size, _POINTS_AT_ONCE):
             points = xp.arange(start, min(start + _POINTS_AT_ONCE, size))
@@ -82,7 +88,7 @@ def _nearest(position: Array) -> Array:
     return namespace(position).floor(position + 0.5).astype(int)
 
 
-def _mirrored(index: Array, length: int) -> Array:
+def _mirrored(index: _Index, length: int) -> _Index:
     return length - 1 - abs(index % (2 * length - 2) - (length - 1))
 
 
@@ -110,10 +116,11 @@ def _weighted_sum(image: Array, taps: list[Taps], chosen: tuple[Array, ...]) -> 
     """Sums over the axes after those whose voxels are `chosen`. A weight of 0 hides even NaN."""
     if len(chosen) == len(taps):
         return image[chosen]
-    return sum(
+    terms = (
         namespace(image).where(weight > 0, weight * _weighted_sum(image, taps, (*chosen, voxel)), 0)
         for voxel, weight in taps[len(chosen)]
     )
+    return functools.reduce(operator.add, terms)
 
 
 def _prefilter(lines: Array) -> None:

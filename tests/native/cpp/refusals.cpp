@@ -116,7 +116,7 @@ class Call {
       if constexpr (I > 0) {
         with("has ndim 3", [](auto& view) { view.ndim = 3; });
         with("has count 2", [](auto& view) { view.count = 2; });
-        with("has ", [](auto& view) { view.shape.x += 2; });
+        if (kernel_name_ != "resample") with("has ", [](auto& view) { view.shape.x += 2; });
       }
       if constexpr (std::is_convertible_v<Type, lk::View>)
         with("overlaps", [&](auto& view) {
@@ -136,6 +136,7 @@ class Call {
       with("must be", [](auto& lengths) { lengths.x = -1; });
       with("must be", [](auto& lengths) { lengths.y = no_number; });
     } else if constexpr (std::is_same_v<Type, double>) {
+      if (names_[I] == "fill") return;
       with("must be", [](auto& number) { number = -1; });
       with("must be", [](auto& number) { number = no_number; });
     }
@@ -305,6 +306,23 @@ void check_texture() {
       .refuses<6>(sparse, "out must have dense rows");
 }
 
+void check_sampling() {
+  const auto identity = given({1, 0, 0, 0, 1, 0});
+  CALL(resample, {"images", "out", "mapping", "order", "fill"}, image, zeros(1, 3, 4), identity, 1,
+       no_number)
+      .refuses<0>(zeros<std::int32_t>(), "images has the wrong dtype")
+      .refuses<1>(zeros<double>(), "out has the wrong dtype: it must be f32")
+      .refuses<2>(given({1, 0, 0, 1}), "mapping has size 4")
+      .refuses<2>(given({1, 0, no_number, 0, 1, 0}), "mapping must be finite")
+      .refuses<2>(given({1, 1e10, 0, 0, 1, 0}), "mapping must span less than 2^30 voxels")
+      .refuses<3>(2, "order must be 0, 1 or 3");
+  CALL(resample, {"images", "out", "mapping", "order", "fill"}, mask, zeros<u8>(), identity, 0, 255)
+      .refuses<1>(zeros(), "out has the wrong dtype: it must be u8")
+      .refuses<4>(256, "fill must be a value of the dtype of out")
+      .refuses<4>(0.5, "fill must be a value of the dtype of out")
+      .refuses<4>(no_number, "fill must be a value of the dtype of out");
+}
+
 /// Random views into one buffer are refused exactly when they have a pixel in common.
 void check_overlap_is_exact() {
   std::vector<u8> buffer(1000);
@@ -347,6 +365,7 @@ int main() {
   check_regions_and_scores();
   check_clustering();
   check_texture();
+  check_sampling();
   check_overlap_is_exact();
   std::printf("%d passed, %d failed\n", passed, failed);
   return failed == 0 ? 0 : 1;
