@@ -35,7 +35,7 @@ from lesionkit.ops.filters import (
 from lesionkit.ops.morphology import closing, dilate, erode, fill_holes, opening
 from lesionkit.ops.phantoms import Phantom, phantom
 from lesionkit.ops.region_tables import Regions
-from lesionkit.ops.regions import label, regions
+from lesionkit.ops.regions import distance_transform, label, regions
 from lesionkit.ops.sampling import reorient, resample
 from lesionkit.ops.scores import dice, hausdorff, iou
 from lesionkit.ops.texture import glcm, glcm_features, glcm_maps, wavelet_features
@@ -63,6 +63,7 @@ __all__ = [
     "closing",
     "dice",
     "dilate",
+    "distance_transform",
     "elbow",
     "erode",
     "fill_holes",

@@ -17,6 +17,13 @@ LK_API void fill_holes(const ConstView& mask, const View& out);
 /// along at most `connectivity` axes.
 LK_API void label(const ConstView& mask, int connectivity, const View& out);
 
+/// The most by which the spacings of `distance_transform` may differ, as a factor.
+inline constexpr double max_spacing_ratio = 1e12;
+
+/// The Euclidean distance from each pixel to the nearest that is outside the mask, into a float32
+/// `out`, in the units of `spacing`. It is infinite if no pixel is outside.
+LK_API void distance_transform(const ConstView& mask, Axes<double> spacing, const View& out);
+
 /// The columns of `region_statistics`. Positions are in z, y, x order, and `stop` is exclusive.
 /// The last four cover the finite values of the image, and are NaN if there are none.
 struct RegionColumn {

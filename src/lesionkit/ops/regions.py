@@ -1,18 +1,20 @@
-"""Connected regions and their measurements."""
+"""Connected regions, their measurements, and the distances within them."""
 
 from typing import Any
 
 import numpy as np
 
+from lesionkit import _cpu
 from lesionkit.core import checks as check
 from lesionkit.core import dtypes
 from lesionkit.core.companions import matching
 from lesionkit.core.images import ArrayT
-from lesionkit.core.parameters import shared_spacing
+from lesionkit.core.parameters import shared_spacing, spacing_of
 from lesionkit.core.sizes import Sizing
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import ArrayLike, BackendName, Spacing
 from lesionkit.ops.region_tables import Regions, measure
+from lesionkit.reference import distances
 from lesionkit.reference import regions as reference
 
 #: By the number of axes a step may cross, or by the number of neighbours.
@@ -48,6 +50,37 @@ def label(
     labels = stack.empty(np.int32)
     stack.backend.run(reference.label, stack.data, crossings, labels)
     return stack.images(labels, are_labels=True)
+
+
+def distance_transform(
+    mask: ArrayT, *, spacing: Spacing = None, batch: bool = False, backend: BackendName = None
+) -> ArrayT:
+    """The exact Euclidean distance from each pixel inside a mask to the nearest one outside.
+
+    Distances run between the centres of pixels. What lies beyond the image is not outside, so a
+    mask with no pixel outside gives infinity. For the distance to a mask, pass `mask == 0`.
+
+    Args:
+        mask: Non-zero is inside, but NaN and infinity are not.
+
+    Returns:
+        float32 in the mask's shape, correct to one unit in the last place, and 0 outside the mask.
+        Millimetres if there is a spacing, else pixels.
+
+    >>> lk.distance_transform([[0, 1, 1], [1, 1, 0]], spacing=(3, 2))
+    array([[0., 2., 3.],
+           [3., 2., 0.]], dtype=float32)
+    """
+    stack = Stack(mask, batch, backend, spacing, name="mask", native=dtypes.MASKS)
+    steps = spacing_of(stack, spacing) or (1.0,) * len(stack.shape)
+    if max(steps) / min(steps) > _cpu.max_spacing_ratio:
+        raise ValueError(
+            f"spacing is {steps}, but its values may differ by a factor of at most "
+            f"{_cpu.max_spacing_ratio:g}; give them all in one unit"
+        )
+    found = stack.empty(np.float32)
+    stack.backend.run(distances.distance_transform, stack.data, steps, found)
+    return stack.images(found)
 
 
 def regions(

@@ -1,6 +1,6 @@
 """Exact Euclidean distances."""
 
-from lesionkit.reference.arrays import namespace
+from lesionkit.reference.arrays import namespace, quiet
 from lesionkit.reference.types import Array
 
 
@@ -19,3 +19,13 @@ def distances_to(points: Array, spacing: tuple[float, ...]) -> Array:
             best[:-gap] = xp.minimum(best[:-gap], lines[gap:] + square)
         squares = xp.moveaxis(best, 0, axis)
     return xp.sqrt(squares)
+
+
+@quiet
+def distance_transform(masks: Array, spacing: tuple[float, ...], out: Array) -> None:
+    """The distance from each pixel to the nearest that is zero, in the units of `spacing`.
+
+    `masks` and the float32 `out` are (count, *space). It is infinite if no pixel is zero.
+    """
+    for i in range(len(masks)):
+        out[i] = distances_to(masks[i] == 0, spacing)

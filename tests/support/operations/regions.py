@@ -1,6 +1,7 @@
 import numpy as np
 
 import lesionkit as lk
+from support.images import blobs
 from support.records import Call, Case, Record
 from support.tolerances import close, of_largest
 
@@ -44,3 +45,45 @@ regions = Record(
 def any_labels(draw):
     labels = draw.numbers.integers(0, draw.choice([1, 3, 300]), draw.shape)
     return Call(draw.stored(labels), draw.image())
+
+
+#: One unit in the last place of float32, from the exact distance or from its rounding.
+to_float32 = close(2.0**-23)
+
+distance_transform = Record(
+    lk.distance_transform,
+    Case("in pixels", lambda given: Call(given.image > given.unit / 5), to_float32),
+    Case("cubes", lambda given: Call(given.image < given.unit / 5, spacing=0.7), to_float32),
+    Case("spaced", lambda given: Call(given.image, spacing=given.spacing), to_float32),
+)
+
+
+def with_holes(shape, numbers, count):
+    """Distances to a few pixels are long, and neighbours differ on which is nearest."""
+    mask = np.ones(shape, bool)
+    mask.flat[numbers.integers(0, mask.size, count)] = False
+    return mask
+
+
+@distance_transform.fuzz(to_float32)
+def noise_or_blobs(draw):
+    mask = draw.mask() if draw.chance(0.5) else draw.stored(blobs(draw.shape, draw.randrange(99)))
+    return Call(mask, spacing=draw.spacing())
+
+
+@distance_transform.fuzz(to_float32)
+def few_holes(draw):
+    shape = [*draw.shape[:-2], draw.randint(1, 70), draw.shape[-1]]
+    far_apart = [10 ** draw.uniform(-5, 5) for _ in draw.space]
+    spacing = draw.choice([draw.spacing(), 1e-30, 1e30, far_apart])
+    return Call(draw.stored(with_holes(shape, draw.numbers, draw.randint(1, 9))), spacing=spacing)
+
+
+@distance_transform.oracle(to_float32)
+def scipy():
+    from scipy import ndimage
+
+    for shape in [(30, 41), (9, 14, 25), (1, 50)]:
+        for mask in [blobs(shape), with_holes(shape, np.random.default_rng(0), 3)]:
+            for spacing in [None, (3, 1, 0.7)[: len(shape)]]:
+                yield Call(mask, spacing=spacing), ndimage.distance_transform_edt(mask, spacing)

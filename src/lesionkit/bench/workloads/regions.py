@@ -1,6 +1,7 @@
 """Morphology, regions and scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,34 @@ def _two_lesions(image: Array) -> tuple[Array, Array]:
     return mask, np.roll(lk.opening(mask, 1), (2, 3), (0, 1))
 
 
+_edt = peers.Lazy("edt")
+
+
+def _distance_transform(name: str, prepare: Callable[[Array], Array], is_spaced: bool) -> Workload:
+    def spacing(ndim: int) -> tuple[float, ...] | None:
+        return (3.0, 0.9, 0.7)[-ndim:] if is_spaced else None
+
+    def ours(masks: Array, batch: bool = False, **options: Any) -> Array:
+        steps = spacing(masks.ndim - 1 if batch else masks.ndim)
+        return lk.distance_transform(masks, spacing=steps, batch=batch, **options)
+
+    def edt(mask: Array) -> Any:
+        return _edt.edt(mask, spacing(mask.ndim), parallel=lk.get_num_threads())
+
+    def opencv(mask: Array) -> Any:
+        return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+
+    return Workload(
+        f"distance {name}",
+        ours,
+        {"edt": edt} if is_spaced else {"edt": edt, "OpenCV": flat(opencv)},
+        prepare,
+        tolerance=1e-7,
+        has_cuda_kernel=False,
+        ratio_cases=[*slices("uint8"), VOLUME],
+    )
+
+
 WORKLOADS = [
     Workload(
         "dice",
@@ -109,4 +138,6 @@ WORKLOADS = [
         has_cuda_kernel=False,
         ratio_cases=[VOLUME],
     ),
+    _distance_transform("within", lambda x: x > lk.otsu(x), is_spaced=False),
+    _distance_transform("to lesions, spaced", lambda x: ~_bright(x), is_spaced=True),
 ]
