@@ -32,6 +32,7 @@ from lesionkit.ops.filters import (
     median_filter,
     to_gray,
 )
+from lesionkit.ops.intensity import normalize
 from lesionkit.ops.morphology import closing, dilate, erode, fill_holes, opening
 from lesionkit.ops.phantoms import Phantom, phantom
 from lesionkit.ops.region_tables import Regions
@@ -84,6 +85,7 @@ __all__ = [
     "kmeans",
     "label",
     "median_filter",
+    "normalize",
     "opening",
     "otsu",
     "phantom",

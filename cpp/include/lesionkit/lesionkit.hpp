@@ -10,6 +10,7 @@
 #include "lesionkit/clustering.hpp"
 #include "lesionkit/edges.hpp"
 #include "lesionkit/filters.hpp"
+#include "lesionkit/intensity.hpp"
 #include "lesionkit/layout.hpp"
 #include "lesionkit/regions.hpp"
 #include "lesionkit/runtime.hpp"

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from lesionkit.core.backends import Arguments, Backend
-from lesionkit.core.chunked import clustering, levels, texture
+from lesionkit.core.chunked import clustering, intensity, levels, texture
 from lesionkit.core.frameworks.host import is_dask
 
 #: Each takes the backend of a chunk, and then the arguments of its definition.
 _OVER_CHUNKS: dict[str, Callable[..., Any]] = {
     "value_range": levels.value_range,
+    "moments": intensity.moments,
+    "percentiles": intensity.percentiles,
     "otsu": clustering.otsu,
     "kmeans": clustering.kmeans,
     "fuzzy_cmeans": clustering.fuzzy_cmeans,
