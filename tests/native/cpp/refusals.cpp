@@ -220,6 +220,24 @@ void check_regions_and_scores() {
       .refuses<4>(room(2), "out has size 2");
 }
 
+void check_distances_and_intensities() {
+  CALL(distance_transform, {"mask", "spacing", "out"}, mask, ones, zeros())
+      .refuses<0>(image, "mask has the wrong dtype")
+      .refuses<1>({0, 1, 1e13}, "the ratio of two spacings must be from 1")
+      .refuses<2>(zeros<double>(), "out has the wrong dtype");
+  CALL(moments, {"image", "mask", "pixels", "means", "remainders", "deviations"}, image, mask,
+       room(1), room(1), room(1), room(1))
+      .refuses<3>(room(2), "means has size 2");
+  CALL(percentiles, {"image", "mask", "percents", "out"}, image, mask, given({1, 99}), room(2))
+      .refuses<2>(given({1, no_number}), "percents must be from 0 to 100")
+      .refuses<3>(room(3), "out has size 3, but needs shape (1, 2)");
+  CALL(rescale, {"image", "origins", "remainders", "units", "clip", "out"}, image, given({0}),
+       given({0}), given({1}), true, zeros())
+      .refuses<3>(given({1, 1}), "units has size 2")
+      .refuses<5>(zeros<double>(), "out has the wrong dtype");
+  CALL(copy, {"image", "out"}, image, zeros()).refuses<1>(zeros<u8>(), "out has the wrong dtype");
+}
+
 void check_clustering() {
   CALL(value_range, {"image", "mask", "out"}, image, mask, room(2))
       .refuses<2>(room(1), "out has size 1")
@@ -363,6 +381,7 @@ int main() {
   check_filters();
   check_edges_and_wavelets();
   check_regions_and_scores();
+  check_distances_and_intensities();
   check_clustering();
   check_texture();
   check_sampling();
