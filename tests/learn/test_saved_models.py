@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
 
+import lesionkit as lk
 from lesionkit import learn
 from lesionkit.learn import storage
 from support.classes import hidden_textures, textures
@@ -39,11 +40,30 @@ def test_a_model_of_format_1_predicts_as_when_it_was_saved(name):
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
+def test_only_a_model_of_format_1_takes_scans_in_their_storage_order(path):
+    images, masks, _ = hidden_textures(2, seed=5)
+    sideways = lk.Geometry((0, 0), (1, 1), (0, -1, 1, 0))
+    scans = [lk.Image(image, geometry=sideways) for image in images]
+    earlier = learn.load(EARLIER / "texture-1.lkm")
+    earlier.save(path.with_name("again.lkm"))
+    for each in (earlier, learn.load(path.with_name("again.lkm"))):
+        np.testing.assert_array_equal(
+            each.predict_proba(scans, masks), each.predict_proba(images, masks)
+        )
+
+    turned = [scan.T[::-1] for scan in scans]
+    learn.TextureClassifier("published").fit(IMAGES, LABELS, groups=range(12)).save(path)
+    current = learn.load(path)
+    np.testing.assert_array_equal(current.predict_proba(turned), current.predict_proba(scans))
+    features = learn.WaveletFeatures(scales=1).fit(scans)
+    np.testing.assert_array_equal(features.transform(turned), features.transform(scans))
+
+
 def test_the_file_holds_plain_data_and_says_what_it_is(model, path):
     with zipfile.ZipFile(path) as archive:
         header = json.loads(archive.read("model.json"))
         assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npy"}
-    assert (header["format"], header["classes"]) == (1, ["coarse", "fine", "streaked"])
+    assert (header["format"], header["classes"]) == (2, ["coarse", "fine", "streaked"])
     assert learn.load(path).get_params() == model.get_params()
 
 
@@ -73,8 +93,8 @@ def test_a_damaged_file(path, damage):
 
 def test_a_newer_file(path):
     header, members = storage.read(path)
-    storage.write(path, header | {"format": 2}, members)
-    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+    storage.write(path, header | {"format": 3}, members)
+    with pytest.raises(ValueError, match=r"format 3.*upgrade"):
         learn.load(path)
 
 

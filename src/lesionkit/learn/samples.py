@@ -37,7 +37,7 @@ class Sample:
 
         def loaded(images: Pixels) -> Pixels:
             values = to_numpy(images[0])
-            return values if turn.changes_nothing else turn.of_array(values).copy()
+            return values if turn is None else turn.of_array(values).copy()
 
         inside = mask_of(stack, mask)
         return loaded(stack.data), None if inside is None else loaded(inside) != 0

@@ -53,6 +53,7 @@ class TextureClassifier(ImageClassifier):
             takes weights; None does not.
 
     Attributes:
+        upright_: True if it turns scans upright. A model from a file of format 1 does not.
         feature_names_: In the order of the projection's columns.
         projection_: The fitted scaling and PCA: `mean`, `scale` and `components`.
 
@@ -77,6 +78,7 @@ class TextureClassifier(ImageClassifier):
         seed = check.integer("random_state", self.random_state, 0, 2**32 - 1)
         kept, targets = self._checked_components(), self.classes_.searchsorted(labels)
         shares = compute_sample_weight(self.class_weight, targets)
+        self.upright_ = True
         self.feature_names_, table = feature_table(self._extractors(), samples)
         self.projection_ = Projection.fit(table, kept)
         points = self.projection_(table)
@@ -128,7 +130,7 @@ class TextureClassifier(ImageClassifier):
         return kept
 
     def _table(self, samples: list[Sample]) -> Table:
-        return feature_table(self._extractors(), samples, self.feature_names_).rows
+        return feature_table(self._extractors(), samples, self.feature_names_, self.upright_).rows
 
     def _probabilities(self, samples: list[Sample]) -> NDArray[np.float64]:
         return self.classifier_.predict_proba(self.projection_(self._table(samples)))
@@ -144,7 +146,8 @@ class TextureClassifier(ImageClassifier):
             np.save(buffer, array, allow_pickle=False)
             members[f"{name}.npy"] = buffer.getvalue()
         parameters = self.get_params(deep=False) | {"classifier": None}
-        return {"parameters": parameters, "feature_names": self.feature_names_}, members
+        fitted = {"feature_names": self.feature_names_, "upright": self.upright_}
+        return {"parameters": parameters, **fitted}, members
 
     def _restore(self, header: dict[str, Any], members: dict[str, bytes], trusted: Any) -> None:
         def arrays(kind: Any) -> Any:
@@ -152,6 +155,7 @@ class TextureClassifier(ImageClassifier):
             return kind(*(np.load(file, allow_pickle=False) for file in files))
 
         self.set_params(**header["parameters"])
+        self.upright_ = header["format"] > 1 and header["upright"]
         self.feature_names_, self.projection_ = header["feature_names"], arrays(Projection)
         if "classifier.skops" in members:
             self.classifier_ = Substitute.from_bytes(members["classifier.skops"], trusted)

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lesionkit.core import checks as check
+from lesionkit.core.color import AlreadyGray
 from lesionkit.learn.samples import Pixels, Sample, as_samples, naming
 from lesionkit.learn.texture.regional import Values, regional_features
 from lesionkit.ops.texture import glcm_features, wavelet_features
@@ -20,11 +21,12 @@ from lesionkit.ops.texture import glcm_features, wavelet_features
 class ImageFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Takes images, paths or (image, mask) pairs. A feature that a region is too small for is NaN.
 
+    A scan with a geometry is first turned upright, so its storage order does not matter.
     Fitting learns only the names of the features.
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.feature_names_ = list(self.describe(*as_samples(X)[0].load()))
+        self.feature_names_, _ = feature_table([self], as_samples(X)[:1])
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
@@ -116,16 +118,20 @@ class FeatureTable(NamedTuple):
 
 
 def feature_table(
-    extractors: Sequence[ImageFeatures], samples: list[Sample], names: list[str] | None = None
+    extractors: Sequence[ImageFeatures],
+    samples: list[Sample],
+    names: list[str] | None = None,
+    upright: bool = True,
 ) -> FeatureTable:
     """The names, and a row for each sample. Every sample must give the same features."""
     rows = []
     for position, sample in enumerate(samples):
         with naming(samples, position):
-            image, mask = sample.load()
+            image, mask = sample.load(upright)
             values: Values = {}
-            for extractor in extractors:
-                values |= extractor.describe(image, mask)
+            with AlreadyGray():
+                for extractor in extractors:
+                    values |= extractor.describe(image, mask)
             names = names or list(values)
             if list(values) != names:
                 raise ValueError(
