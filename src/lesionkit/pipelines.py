@@ -123,8 +123,7 @@ def _without_gaps(stack: Stack, inside: Array | None) -> tuple[Array, Array | No
     return filled, finite if inside is None else finite & (inside != 0)
 
 
-@dataclass(frozen=True)
-class _Job:
+class _Job(NamedTuple):
     stack: Stack
     images: Array
     inside: Array | None

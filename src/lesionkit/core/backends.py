@@ -6,7 +6,7 @@ An operation is named by its definition in `lesionkit.reference`, whose signatur
 from collections.abc import Callable
 from typing import TypeVarTuple
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 
 BACKENDS = ("cpu", "numpy", "cuda", "cupy")
 Arguments = TypeVarTuple("Arguments")
@@ -21,7 +21,7 @@ class Backend:
 
 class CpuBackend(Backend):
     def run(self, definition: Callable[[*Arguments], None], *args: *Arguments) -> None:
-        getattr(_cpu, definition.__name__)(*args)
+        getattr(cpu, definition.__name__)(*args)
 
 
 REFERENCE, CPU = Backend(), CpuBackend()

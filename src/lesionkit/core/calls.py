@@ -1,14 +1,15 @@
 """A resolved call of an operation in which each result depends on the pixels near it."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import Any
 
 from lesionkit.core.types import Array, Border, Extent
 
-EVERY_IMAGE = slice(None)
 
-
-class LocalCall(NamedTuple):
+@dataclass(slots=True)
+class LocalCall:
     """All that running it needs, in memory or in chunks. Its arguments are checked already.
 
     Attributes:
@@ -26,5 +27,5 @@ class LocalCall(NamedTuple):
     border: Border = "mirror"
     mask: Array | None = None
     table: Array | None = None
-    part: slice = EVERY_IMAGE
+    part: slice | EllipsisType = ...
     whole_rows: bool = False

@@ -1,18 +1,19 @@
 """Checks on scalar arguments. Each returns the value in the type that backends expect."""
 
+import functools
 import math
 from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from typing import Any, TypeVar, get_args
 
+from lesionkit._native import cpu
 from lesionkit.core.types import Border, Extent
 
 T = TypeVar("T")
 
 BORDERS: tuple[Border, ...] = get_args(Border)
-#: 4095 x 4095 in an image, 255 x 255 x 255 in a volume.
-MAX_WINDOW_PIXELS = 2**24
-MAX_RADIUS = 2047
+MAX_WINDOW_PIXELS: int = cpu.max_window_pixels
+MAX_RADIUS: int = cpu.max_radius
 _SCALARS = frozenset({int, float, str, type(None)})
 
 
@@ -64,7 +65,7 @@ def non_negative(name: str, value: Any) -> float:
 
 
 def one_of(name: str, value: Any, choices: Collection[T]) -> T:
-    if not is_scalar(value) or value not in choices:
+    if not (type(value) in _SCALARS or is_scalar(value)) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
     return value
 
@@ -77,7 +78,7 @@ def each(
     name: str, value: Any, count: int, unit: str, check: Callable[[str, Any], T]
 ) -> tuple[T, ...]:
     """`count` checked values, from one value or from one per `unit`."""
-    if is_scalar(value):
+    if type(value) in _SCALARS or is_scalar(value):
         return (check(name, value),) * count
     values = value.tolist() if hasattr(value, "tolist") else value
     if len(values) != count:
@@ -101,6 +102,7 @@ def radius_of_size(name: str, value: Any) -> int:
     return size // 2
 
 
+@functools.lru_cache(maxsize=64)
 def window(name: str, radii: Extent, most_pixels: int = MAX_WINDOW_PIXELS) -> Extent:
     """Refuses a window too large to be worth waiting for."""
     pixels = 1

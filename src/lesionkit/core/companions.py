@@ -6,7 +6,7 @@ import numpy as np
 
 from lesionkit.core import dtypes, turns
 from lesionkit.core.frameworks import framework_of
-from lesionkit.core.frameworks.host import Framework
+from lesionkit.core.frameworks.host import NUMPY, Framework
 from lesionkit.core.grid import Grid
 from lesionkit.core.images.opening import opened
 from lesionkit.core.stack import Stack
@@ -20,7 +20,7 @@ def mask_of(stack: Stack, mask: ArrayLike | None) -> Array | None:
 def matching(stack: Stack, name: str, array: ArrayLike, native: frozenset[Any]) -> Array:
     """Another array over the same pixels, shaped (count, *shape). One image may serve for all."""
     values: Any = array
-    if type(array) is not np.ndarray or not stack.framework.results_are_numpy:
+    if type(array) is not np.ndarray or stack.framework is not NUMPY:
         values, grid, _ = opened(array, int(stack.layout.batch))
         values = beside(stack, name, values)
         if turn := turn_onto_stack(stack, name, grid):
@@ -40,6 +40,8 @@ def matching(stack: Stack, name: str, array: ArrayLike, native: frozenset[Any]) 
 
 def beside(stack: Stack, name: str, array: Any) -> Array:
     """A bare array as the image's framework holds it. It must lie on the same device."""
+    if type(array) is np.ndarray and stack.framework is NUMPY:
+        return array
     framework = framework_beside(stack, name, array)
     adopted = framework.adopt(name, array)
     if stack.framework.is_lazy:

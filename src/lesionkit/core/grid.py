@@ -111,9 +111,15 @@ class Grid(NamedTuple):
 
     def with_axis(self, position: int, length: int) -> "Grid":
         """With a new axis that does not run through space."""
-        sources: list[int | None] = list(range(len(self.shape)))
-        sources.insert(position, None)
-        return self.viewed((*self.shape[:position], length, *self.shape[position:]), sources)
+
+        def shifted(axis: int) -> int:
+            return axis + 1 if axis >= position else axis
+
+        return self._replace(
+            shape=(*self.shape[:position], length, *self.shape[position:]),
+            axes=tuple(map(shifted, self.axes)),
+            color_axis=None if self.color_axis is None else shifted(self.color_axis),
+        )
 
     def indexed(self, index: Any, shape: Sequence[int]) -> "Grid | None":
         """The grid of `array[index]`, which has `shape`. None if that is not a regular grid."""

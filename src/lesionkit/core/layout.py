@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from lesionkit.core import checks as check
+from lesionkit.core.color import has_picture_shape
 from lesionkit.core.frameworks.host import Framework
 from lesionkit.core.types import Array
 
 T = TypeVar("T")
 _ALL = slice(None)
+#: Checking the same number again would be a good part of a small call.
+_repeated: Callable[..., Any] = functools.lru_cache(maxsize=256, typed=True)(check.each)
 
 
 class Layout:
@@ -38,6 +41,11 @@ class Layout:
         self.shape = tuple([given[axis] for axis in directions])
         self.count = given[0] if batch else 1
         self.pixels = math.prod(self.shape)
+        self.has_picture_shape = (
+            len(space) == 3 and channel_axis is None and has_picture_shape(given)
+        )
+        #: The position within `space` of the axis that is no direction.
+        self.thin_axis = next((i for i, axis in enumerate(space) if axis not in directions), None)
 
         own = [axis for axis in range(1 if batch else 0, len(given)) if axis != channel_axis]
         dropped = [axis for axis in own if axis not in directions]
@@ -69,8 +77,10 @@ class Layout:
 
     def given_as(self, shape: Sequence[int]) -> tuple[int, ...]:
         """The caller's shape, if each image had this one."""
-        lengths = dict(zip(self.directions, shape, strict=True))
-        return tuple([lengths.get(axis, length) for axis, length in enumerate(self.given)])
+        given = list(self.given)
+        for position, axis in enumerate(self.directions):
+            given[axis] = shape[position]
+        return tuple(given)
 
     @functools.cached_property
     def gray(self) -> "Layout":
@@ -87,18 +97,15 @@ class Layout:
 
     def per_axis(self, name: str, value: Any, checked: Callable[[str, Any], T]) -> tuple[T, ...]:
         """A value for each direction, from one value or one per axis."""
-        if self.space == self.directions or check.is_scalar(value) or len(value) == 2:
+        if type(value) is int or type(value) is float:
+            return _repeated(name, value, len(self.directions), "axis", checked)
+        if self.thin_axis is None or check.is_scalar(value) or len(value) == 2:
             return check.each(name, value, len(self.directions), "axis", checked)
         values = check.each(name, value, len(self.space), "axis", checked)
         return tuple([values[self.space.index(axis)] for axis in self.directions])
 
-    @property
-    def thin_axis(self) -> int | None:
-        """The position within `space` of the axis that is no direction."""
-        return next((i for i, axis in enumerate(self.space) if axis not in self.directions), None)
 
-
-@functools.lru_cache(maxsize=256, typed=True)
+@functools.lru_cache(maxsize=256)
 def layout_of(
     name: str,
     given: tuple[int, ...],
@@ -108,6 +115,7 @@ def layout_of(
     keeps_thin_axis: bool,
 ) -> Layout:
     """Of several axes of length 1, those that are not known to be `spatial` go first."""
+    given = tuple(given)
     if 0 in given:
         raise ValueError(f"{name} is empty: its shape is {given}")
     space = list(range(1 if batch else 0, len(given)))

@@ -116,7 +116,9 @@ def make_room(stack: Stack, name: str, value: Any, low: float, high: float) -> N
 
 def refuse_on_dask(stack: Stack, **options: Any) -> None:
     """For the options of an operation that need the whole image at once."""
-    for name, value in options.items() if stack.framework.is_lazy else ():
+    if not stack.framework.is_lazy:
+        return
+    for name, value in options.items():
         if value is not None:
             raise ValueError(
                 f"{name}= is not supported for a Dask array; use map_blocks, or compute() it"

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core import dtypes
-from lesionkit.core.calls import EVERY_IMAGE, LocalCall
+from lesionkit.core.calls import LocalCall
 from lesionkit.core.companions import framework_beside, turn_onto_stack
+from lesionkit.core.frameworks.host import NUMPY
 from lesionkit.core.images.opening import opened
 from lesionkit.core.layout import Layout
 from lesionkit.core.parameters import refuse_on_dask
@@ -33,12 +34,14 @@ def run_filter(
     native = framework.dtype(data)
     target = None if out is None else _checked_out(stack, layout, out)
     if target is not None and _can_fill_directly(stack, target):
-        result = target
+        result, filled = target, layout.for_backend(target, framework)
     elif keeps_order:
-        result = layout.for_caller(framework.empty_like(data, native))
+        filled = framework.empty_like(data, native)
+        result = layout.for_caller(filled)
     else:
         result = framework.empty(layout.given, native)
-    _fill(calls, data, layout.for_backend(result, framework))
+        filled = layout.for_backend(result, framework)
+    _fill(calls, data, filled)
 
     if native != stack.dtype:
         result = dtypes.from_native(result, stack.dtype, framework)
@@ -63,7 +66,7 @@ def run_maps(stack: Stack, call: LocalCall, dtype: Any, channels: int) -> Array:
 def _fill(calls: Sequence[LocalCall], images: Array, out: Array) -> None:
     for call in calls:
         mask, table, part = call.mask, call.table, call.part
-        if part is EVERY_IMAGE:
+        if part is ...:
             call.fill(images, mask, table, out)
         else:
             mask, table = (None if array is None else array[part] for array in (mask, table))
@@ -78,7 +81,7 @@ def _checked_out(stack: Stack, layout: Layout, out: Any) -> Array:
     if not hasattr(out, "shape"):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
     framework, target = stack.framework, out
-    if type(out) is not np.ndarray or not framework.results_are_numpy:
+    if type(out) is not np.ndarray or framework is not NUMPY:
         target, grid, _ = opened(out, int(layout.batch) + (layout.channel_axis is not None))
         own = framework_beside(stack, "out", target)
         target = own.adopt_output(target)

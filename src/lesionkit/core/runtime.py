@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 from lesionkit._version import __version__
 from lesionkit.core import checks as check
 
 
 def set_num_threads(n: int) -> None:
     """Sets how many threads the CPU kernels may use. Results do not depend on it."""
-    _cpu.set_num_threads(check.integer("n", n, 1, _cpu.max_threads))
+    cpu.set_num_threads(check.integer("n", n, 1, cpu.max_threads))
 
 
 def get_num_threads() -> int:
@@ -23,7 +23,7 @@ def get_num_threads() -> int:
     The default is `LESIONKIT_NUM_THREADS` if set, else the least of `OMP_NUM_THREADS`, the
     processors this process may run on, and its container's quota.
     """
-    return _cpu.num_threads()
+    return cpu.num_threads()
 
 
 def get_include() -> str:
@@ -33,11 +33,11 @@ def get_include() -> str:
 
 def get_library_dir() -> str:
     """The folder of the shared library `lesionkit`, which such an extension links to."""
-    return str(Path(_cpu.__file__).parent)
+    return str(Path(cpu.__file__).parent)
 
 
 def describe_cpu() -> str:
-    return f"{_cpu.isa()} (of {', '.join(_cpu.available_isas())}), {get_num_threads()} threads"
+    return f"{cpu.isa()} (of {', '.join(cpu.available_isas())}), {get_num_threads()} threads"
 
 
 def describe() -> dict[str, str]:

@@ -37,6 +37,13 @@ class Sizing(NamedTuple):
         sides = steps if thickness is None else (*steps, thickness)
         return cls(steps, thin_axis, math.prod(sides), len(sides), "mm")
 
+    def given_steps(self) -> list[float]:
+        """`steps` for each of the caller's axes."""
+        steps = list(self.steps)
+        if self.thin_axis is not None:
+            steps.insert(self.thin_axis, 1.0)
+        return steps
+
     @property
     def size_unit(self) -> str:
         if self.unit == "px":

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core import color, dtypes
 from lesionkit.core.frameworks import framework_of
@@ -14,7 +15,7 @@ from lesionkit.core.images.opening import Place, opened
 from lesionkit.core.layout import layout_of
 from lesionkit.core.types import Array, BackendName, Spacing
 
-MAX_PIXELS = 2**31 - 1
+MAX_PIXELS: int = cpu.max_image_pixels
 _BARE: tuple[Grid | None, Place, Framework] = (None, placed, NUMPY)
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
@@ -45,25 +46,26 @@ class Stack:
         may_be_color: bool = True,
     ) -> None:
         """`spacing` serves only to tell a volume from a colour picture."""
-        grid, place, framework = _BARE
-        if type(image) is not np.ndarray:
-            other_axes = bool(batch) + (channel_axis is not None)
-            image, grid, place = opened(image, other_axes)
+        if type(image) is np.ndarray:
+            grid, self.place, framework = _BARE
+            self.dtype = dtype = image.dtype
+        else:
+            image, grid, self.place = opened(image, bool(batch) + (channel_axis is not None))
             framework = framework_of(image, takes_dask)
             image = framework.adopt(name, image)
+            self.dtype = dtype = framework.dtype(image)
         self.grid: Grid | None = grid
-        self.place = place
         self.framework: Framework = framework
         self.backend = framework.backend(backend)
-        self.dtype = framework.dtype(image)
-        if self.dtype not in native:
-            dtypes.require_real(name, self.dtype)
+        is_native = dtype in native
+        if not is_native:
+            dtypes.require_real(name, dtype)
 
         if channel_axis is not None:
             channel_axis = check.integer("channel_axis", channel_axis, -64, 64)
         self.layout = layout = layout_of(
             name,
-            tuple(image.shape),
+            image.shape,
             bool(batch),
             channel_axis,
             grid.axes if grid else (),
@@ -75,10 +77,13 @@ class Stack:
                 f"{name} has shape {layout.given}, but one image may have at most "
                 f"{MAX_PIXELS:,} pixels; process it in parts"
             )
-        if len(layout.space) == 3 and may_be_color:
+        if may_be_color and (
+            layout.has_picture_shape if grid is None else grid.color_axis is not None
+        ):
             self._refuse_color(name, image, spacing, native)
-        data = layout.for_backend(image, framework)
-        self.data: Array = dtypes.to_native(name, data, framework, native)
+        self.data: Array = layout.for_backend(image, framework)
+        if not (is_native and framework.is_aligned(image)):
+            self.data = dtypes.to_native(name, self.data, framework, native)
 
     @property
     def channels(self) -> Array:
@@ -121,11 +126,11 @@ class Stack:
         """A table with one entry per image, as the caller's kind of array."""
         return self.framework.export(table if self.layout.batch else table[0])
 
-    def number(self, table: Array) -> Any:
+    def number(self, table: Array, kind: type | None = None) -> Any:
         """One number per image: a Python number for a single image on the host."""
         if self.layout.batch or not self.framework.on_host:
-            return self.values(table)
-        return table.item()
+            return self.values(table if kind is None else self.framework.astype(table, kind))
+        return table.item() if kind is None else kind(table.item())
 
     def _refuse_color(self, name: str, image: Array, spacing: Any, native: frozenset[Any]) -> None:
         """An image knows whether it is colour. A bare array is asked here, once."""
@@ -135,9 +140,7 @@ class Stack:
                 return
             axis = self.grid.color_axis or 0
         elif (
-            layout.channel_axis is not None
-            or not color.has_picture_shape(layout.given)
-            or color.AlreadyGray.holds()
+            color.AlreadyGray.holds()
             or (not check.is_scalar(spacing) and len(spacing) == 3)
             or (native is not dtypes.PIXELS and self.dtype != np.uint8)  # a mask or labels
             or not color.has_picture_values(image, self.dtype)

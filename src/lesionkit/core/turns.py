@@ -147,20 +147,22 @@ def turn_towards(grid: Grid, letters: str, axes: Sequence[int]) -> Turn:
     return Turn.among(len(grid.shape), sorted(axes, key=lambda axis: -letter_of[axis]), flipped)
 
 
-def upright_turn(grid: Grid | None, axes: Sequence[int]) -> Turn:
+def upright_turn(grid: Grid | None, axes: Sequence[int]) -> Turn | None:
     """The turn of an array made of `axes` alone that undoes the order in which a scan is stored.
 
     A volume becomes LPS. A slice gets the top of the head, or else the face, at its top.
+    None if no turn is needed, or if the orientation is unknown.
     """
-    if grid is None or not grid.is_placed or not set(axes) <= set(grid.axes):
-        return Turn.none(len(axes))
-    return _upright_turn(grid, tuple(axes))
+    return _upright_turn(grid, tuple(axes)) if grid and grid.is_placed else None
 
 
 @functools.lru_cache(maxsize=64)
-def _upright_turn(grid: Grid, axes: tuple[int, ...]) -> Turn:
+def _upright_turn(grid: Grid, axes: tuple[int, ...]) -> Turn | None:
+    if not set(axes) <= set(grid.axes):
+        return None
     own = grid.transposed(axes)
-    return turn_towards(own, "LPS" if len(axes) == 3 else "LPI", own.axes)
+    turn = turn_towards(own, "LPS" if len(axes) == 3 else "LPI", own.axes)
+    return None if turn.changes_nothing else turn
 
 
 def long_axes(grid: Grid) -> list[int]:

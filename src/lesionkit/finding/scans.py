@@ -9,7 +9,7 @@ from lesionkit.core import checks as check
 from lesionkit.core.layout import Layout
 from lesionkit.core.sizes import AXIS_NAMES
 from lesionkit.core.stack import Stack
-from lesionkit.core.turns import upright_turn
+from lesionkit.core.turns import Turn, upright_turn
 from lesionkit.core.types import Array
 from lesionkit.finding.frames import corners
 from lesionkit.finding.search import Region, Seed
@@ -28,7 +28,8 @@ class Orientation:
     @classmethod
     def of(cls, stack: Stack) -> "Orientation":
         """Volumes become axial. A slice has the top of the head, or else the face, at its top."""
-        return cls(stack.shape, *upright_turn(stack.grid, stack.layout.directions))
+        turn = upright_turn(stack.grid, stack.layout.directions) or Turn.none(len(stack.shape))
+        return cls(stack.shape, turn.order, turn.flipped)
 
     def upright(self, array: Array) -> Array:
         return np.flip(array, self.flipped).transpose(self.order)

@@ -5,14 +5,18 @@ are 0 for those pixels. With fewer distinct values than k, the top classes stay 
 the last centre. A single image with no pixel to use is an error; in a batch it gives zeros.
 """
 
+# Otherwise each call would work out the annotations of its inner functions.
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core.calls import LocalCall
 from lesionkit.core.companions import mask_of
@@ -26,10 +30,10 @@ from lesionkit.core.types import Array, ArrayLike, BackendName
 from lesionkit.reference import clustering, levels
 from lesionkit.reference.records import Clusters, Fuzziness, Iteration, SummaryColumn
 
-MAX_CLASSES = 255
-MAX_CHANNELS = 256
-MAX_FUZZINESS = 20
-MAX_SPATIAL_WINDOW = 63
+MAX_CLASSES: int = cpu.max_classes
+MAX_CHANNELS: int = cpu.max_cluster_channels
+MAX_FUZZINESS: float = cpu.max_fuzziness
+MAX_SPATIAL_WINDOW: int = 2 * cpu.max_spatial_radius + 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +211,7 @@ def fuzzy_cmeans(
     refuse_on_dask(stack, channel_axis=channel_axis, window=window)
     inside = mask_of(stack, mask)
     if not 1 < check.number("m", m) <= MAX_FUZZINESS:
-        raise ValueError(f"m must be above 1 and at most {MAX_FUZZINESS}, not {m}; 2 is usual")
+        raise ValueError(f"m must be above 1 and at most {MAX_FUZZINESS:g}, not {m}; 2 is usual")
     radius = stack.layout.per_axis("window", 1 if window is None else window, check.radius_of_size)
     check.integer("window", 2 * max(radius) + 1, 1, MAX_SPATIAL_WINDOW)
     fuzziness = Fuzziness(float(m), radius)
@@ -292,27 +296,19 @@ def _draws(seed: int, k: int) -> Array:
     return np.random.default_rng(seed).random((k, 4 + int(2 * math.log(k))))
 
 
-class _Outcome(NamedTuple):
+def _outcome(
+    stack: Stack, inside: Array | None, out: Clusters
+) -> tuple[Any, Array, Any, Any, bool]:
     """The fields of `_ClusterResult`."""
-
-    labels: Any
-    centers: Array
-    n_iter: Any
-    converged: Any
-    gray: bool
-
-
-def _outcome(stack: Stack, inside: Array | None, out: Clusters) -> _Outcome:
     require_pixels(stack, inside, out.centers)
     gray = stack.layout.channel_axis is None
     centers = out.centers[..., 0] if gray else out.centers
     labels = _lazy_labels(stack, inside, centers) if stack.framework.is_lazy else out.labels
-    iterations = stack.framework.astype(out.summary[:, SummaryColumn.ITERATIONS], np.int64)
-    return _Outcome(
+    return (
         stack.images(labels, are_labels=True),
         stack.values(centers),
-        stack.number(iterations),
-        stack.number(out.summary[:, SummaryColumn.CONVERGED] != 0),
+        stack.number(out.summary[:, SummaryColumn.ITERATIONS], int),
+        stack.number(out.summary[:, SummaryColumn.CONVERGED], bool),
         gray,
     )
 

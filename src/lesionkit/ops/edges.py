@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal
+from typing import Generic, Literal
 
 from lesionkit.core import checks as check
 from lesionkit.core.frameworks import framework_of
@@ -33,7 +33,8 @@ class Gradient(Generic[ArrayT]):
     magnitude: ArrayT
     components: ArrayT
     #: Where in `components` the slopes along rows and along columns are; None in 3-D.
-    _in_plane: tuple[Any, Any] | None = field(repr=False)
+    _in_plane: tuple[int, int] | None = field(repr=False)
+    _batch: bool = field(repr=False)
 
     @functools.cached_property
     def direction(self) -> ArrayT | None:
@@ -42,7 +43,8 @@ class Gradient(Generic[ArrayT]):
             return None
         array, _, _ = opened(self.components)
         framework = framework_of(array)
-        down, across = (framework.adopt("components", array)[index] for index in self._in_plane)
+        slopes = framework.adopt("components", array)
+        down, across = (slopes[:, axis] if self._batch else slopes[axis] for axis in self._in_plane)
         _, grid, place = opened(self.magnitude)
         return place(framework.export(framework.xp.arctan2(across, down)), grid)
 
@@ -79,11 +81,11 @@ def gradient(
         slopes = components[:, first : second + 1 : second - first]
     stack.backend.run(edges.gradient, stack.data, operator, magnitude, slopes)
 
-    first_index, second_index = ((slice(None), axis) if batch else axis for axis in in_plane)
     return Gradient(
         stack.images(magnitude),
         stack.images(components),
-        (first_index, second_index) if len(stack.shape) == 2 else None,
+        in_plane if len(stack.shape) == 2 else None,
+        layout.batch,
     )
 
 

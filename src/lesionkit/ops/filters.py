@@ -3,11 +3,15 @@
 A filter's result has the shape and dtype of its input, and integers round to nearest.
 """
 
+# Otherwise each call would work out the annotations of its inner functions.
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core.calls import LocalCall
 from lesionkit.core.images import ArrayT
@@ -18,14 +22,12 @@ from lesionkit.core.types import Array, BackendName, Border, PerImage, Spacing
 from lesionkit.ops.gaussians import GAUSSIAN_REACH, Gaussian, gaussians
 from lesionkit.reference import contrast, filters
 
-#: 511 x 511 in an image, 63 x 63 x 63 in a volume.
-MAX_BILATERAL_WINDOW = 2**18
-MAX_BILATERAL_CHANNELS = 16
-#: 255 x 255 in an image, 39 x 39 x 39 in a volume.
-MAX_MEDIAN_WINDOW = 2**16 - 1
+MAX_BILATERAL_WINDOW: int = cpu.max_bilateral_window
+MAX_BILATERAL_CHANNELS: int = cpu.max_bilateral_channels
+MAX_MEDIAN_WINDOW: int = cpu.max_median_window
 #: The default radius, in sigmas.
 BILATERAL_REACH = 2
-MAX_CLAHE_TILES = 2**16
+MAX_CLAHE_TILES: int = cpu.max_clahe_tiles
 
 
 def box_filter(
@@ -211,10 +213,7 @@ def clahe(
     array([[ 64, 128, 191, 255]], dtype=uint8)
     """
     stack = Stack(image, batch, backend)
-    counts = stack.layout.per_axis(
-        "tiles", tiles, lambda name, n: check.integer(name, n, 1, MAX_CLAHE_TILES)
-    )
-    counts = tuple(map(min, counts, stack.shape))
+    counts = tuple(map(min, stack.layout.per_axis("tiles", tiles, _tile_count), stack.shape))
     check.integer("the number of tiles", math.prod(counts), 1, MAX_CLAHE_TILES)
     if value_range is None and stack.dtype == np.uint8:
         value_range = (0, 255)
@@ -227,6 +226,10 @@ def clahe(
         stack.backend.run(contrast.clahe, images, equalized, table, limit, counts)
 
     return run_filter(stack, [LocalCall(fill, stack.shape, table=ranges)], out)
+
+
+def _tile_count(name: str, value: int) -> int:
+    return check.integer(name, value, 1, MAX_CLAHE_TILES)
 
 
 def to_gray(

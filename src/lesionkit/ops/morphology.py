@@ -4,6 +4,9 @@
 image is ignored, and a NaN spreads to the windows that hold it.
 """
 
+# Otherwise each call would work out the annotations of its inner functions.
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

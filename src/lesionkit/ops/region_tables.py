@@ -1,6 +1,8 @@
 """The statistics of labelled regions, and the table in which `regions` gives them."""
 
 import functools
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,15 +23,16 @@ _INTENSITIES = {
     "min": RegionColumn.MIN,
     "max": RegionColumn.MAX,
 }
+_WHOLE_NUMBERS = slice(RegionColumn.CENTROID)
 #: Beyond this label, and a share of the pixels, the labels that occur are numbered afresh.
 _MOST_DENSE_LABELS = 4096
 
 
 class Measured(NamedTuple):
-    """The labels that occur in one image, and for each a row of `RegionColumn`."""
+    """The labels that occur in one image, and each `RegionColumn` as a row over them."""
 
     labels: Array
-    table: Array
+    columns: Array
 
 
 class Regions(dict[str, Any]):
@@ -47,37 +50,34 @@ class Regions(dict[str, Any]):
     then every stop.
     """
 
-    def __init__(self, *args: Any, **columns: Any) -> None:
-        super().__init__(*args, **columns)
-        self._grouped: dict[str, Any] = {}
+    _grouped: Mapping[str, Any] = MappingProxyType({})
 
     @classmethod
     def of(
         cls, measured: Measured, sizing: Sizing, framework: Framework, has_values: bool
     ) -> "Regions":
-        table, export = measured.table, framework.export
-        places = _places(len(sizing.steps), sizing.thin_axis)
-        box = export(framework.astype(table[:, places.box], np.int64))
-        steps = list(sizing.steps)
-        if sizing.thin_axis is not None:
-            steps.insert(sizing.thin_axis, 1.0)
-        centroid = export(table[:, places.centroid] * framework.table(steps))
-        pixels = table[:, RegionColumn.PIXELS]
+        columns, export = measured.columns, framework.export
+        places, count = _places(len(sizing.steps), sizing.thin_axis), len(measured.labels)
+        whole = framework.astype(columns[_WHOLE_NUMBERS], np.int64)
+        box, centroid = export(whole[places.box]), columns[places.centroid]
+        if sizing.unit != "px":
+            centroid = centroid * framework.table(sizing.given_steps())[:, None]
+        centroid = export(centroid)
 
         found = cls(
             label=export(measured.labels),
-            pixels=export(framework.astype(pixels, np.int64)),
-            size=export(pixels * sizing.pixel),
-            size_unit=_word(sizing.size_unit).repeat(len(table)),
+            pixels=export(whole[RegionColumn.PIXELS]),
+            size=export(columns[RegionColumn.PIXELS] * sizing.pixel),
+            size_unit=_word(sizing.size_unit).repeat(count),
         )
         for position, name in enumerate(places.centroid_names):
-            found[name] = centroid[:, position]
-        found["unit"] = _word(sizing.unit).repeat(len(table))
+            found[name] = centroid[position]
+        found["unit"] = _word(sizing.unit).repeat(count)
         for position, name in enumerate(places.box_names):
-            found[name] = box[:, position]
+            found[name] = box[position]
         for name, column in _INTENSITIES.items() if has_values else ():
-            found[name] = export(table[:, column])
-        found._grouped = {"box": box, "centroid": centroid}
+            found[name] = export(columns[column])
+        found._grouped = {"box": box.T, "centroid": centroid.T}
         return found
 
     def __missing__(self, key: str) -> Any:
@@ -93,9 +93,9 @@ class Regions(dict[str, Any]):
 class _Places(NamedTuple):
     """Columns of the backend's table in the caller's axis order, and their names."""
 
-    centroid: list[int]
+    centroid: slice | list[int]
     centroid_names: list[str]
-    box: list[int]
+    box: slice | list[int]
     box_names: list[str]
 
 
@@ -107,11 +107,18 @@ def _places(axes: int, thin_axis: int | None) -> _Places:
         order.insert(thin_axis, 0)
     names = AXIS_NAMES[-len(order) :]
     return _Places(
-        [RegionColumn.CENTROID + axis for axis in order],
+        _picking([RegionColumn.CENTROID + axis for axis in order]),
         [f"centroid_{name}" for name in names],
-        [first + axis for first in (RegionColumn.START, RegionColumn.STOP) for axis in order],
+        _picking(
+            [first + axis for first in (RegionColumn.START, RegionColumn.STOP) for axis in order]
+        ),
         [f"{end}_{name}" for end in ("start", "stop") for name in names],
     )
+
+
+def _picking(rows: list[int]) -> slice | list[int]:
+    """A slice is several times quicker, where one will do."""
+    return slice(rows[0], rows[-1] + 1) if rows == list(range(rows[0], rows[-1] + 1)) else rows
 
 
 @functools.cache
@@ -123,8 +130,8 @@ def region_boxes(stack: Stack, labels: ArrayLike) -> tuple[Array, list[dict[int,
     """The checked labels, and for each image the box of each label."""
     checked, axes = matching(stack, "labels", labels, dtypes.PIXELS_AND_LABELS), len(stack.shape)
     boxes = []
-    for present, table in measure(stack, checked, None):
-        ends = stack.framework.astype(table[:, _places(axes, None).box], np.int64).tolist()
+    for present, columns in measure(stack, checked, None):
+        ends = stack.framework.astype(columns[_places(axes, None).box], np.int64).T.tolist()
         slices = [list(map(slice, box[:axes], box[axes:])) for box in ends]
         boxes.append(dict(zip(present.tolist(), slices, strict=True)))
     return checked, boxes
@@ -150,7 +157,8 @@ def measure(stack: Stack, labels: Array, values: Array | None) -> list[Measured]
         if high:
             image = None if values is None else values[i : i + 1]
             stack.backend.run(regions.region_statistics, one, image, table)
-        (rows,) = xp.where(table[0, :, RegionColumn.PIXELS] > 0)
+        columns = table[0].T
+        (rows,) = xp.where(columns[RegionColumn.PIXELS])
         present = rows + 1 if names is None else framework.astype(names, np.int64)
-        measured.append(Measured(present, table[0, rows]))
+        measured.append(Measured(present, columns if len(rows) == high else columns[:, rows]))
     return measured

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core import dtypes
 from lesionkit.core.companions import matching
@@ -73,10 +73,10 @@ def distance_transform(
     """
     stack = Stack(mask, batch, backend, spacing, name="mask", native=dtypes.MASKS)
     steps = spacing_of(stack, spacing) or (1.0,) * len(stack.shape)
-    if max(steps) / min(steps) > _cpu.max_spacing_ratio:
+    if max(steps) / min(steps) > cpu.max_spacing_ratio:
         raise ValueError(
             f"spacing is {steps}, but its values may differ by a factor of at most "
-            f"{_cpu.max_spacing_ratio:g}; give them all in one unit"
+            f"{cpu.max_spacing_ratio:g}; give them all in one unit"
         )
     found = stack.empty(np.float32)
     stack.backend.run(distances.distance_transform, stack.data, steps, found)

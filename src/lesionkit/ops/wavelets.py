@@ -1,5 +1,6 @@
 """The Haar wavelet transform, with the numbers, signs and sizes of PyWavelets."""
 
+import functools
 import itertools
 from dataclasses import dataclass
 from typing import Any, Generic
@@ -10,6 +11,7 @@ from lesionkit.core import checks as check
 from lesionkit.core.companions import beside
 from lesionkit.core.grid import Grid
 from lesionkit.core.images import ArrayT, bare
+from lesionkit.core.layout import Layout
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import Array, BackendName, Extent
 from lesionkit.reference import wavelets
@@ -59,13 +61,15 @@ def haar_dwt(
     """
     stack = Stack(image, batch, backend, keeps_thin_axis=True)
     keys, grid = _DETAIL_KEYS[len(stack.shape)], stack.grid
+    export, place = stack.framework.export, stack.place
     approximation, details = stack.data, []
     for _ in range(check.integer("levels", levels, 1, MAX_LEVELS)):
         approximation, bands = split(stack, approximation, stack.real)
-        grid = grid and _rescaled(stack, grid, approximation.shape[1:], 2)
-        by_band = stack.layout.for_caller(bands)
-        by_band = by_band.swapaxes(0, 1) if batch else by_band
-        details.append({key: stack.elsewhere(by_band[b], grid) for b, key in enumerate(keys)})
+        grid = grid and _rescaled(stack.layout, grid, approximation.shape[1:], 2)
+        bands = stack.layout.for_caller(bands)
+        by_band = bands.swapaxes(0, 1) if batch else bands
+        level = {key: export(by_band[b]) for b, key in enumerate(keys)}
+        details.append(level if grid is None else {k: place(b, grid) for k, b in level.items()})
     coarsest = stack.elsewhere(stack.layout.for_caller(approximation), grid)
     return Pyramid(coarsest, details, stack.shape, bool(batch))
 
@@ -98,33 +102,32 @@ def haar_idwt(
     for level in reversed(range(len(pyramid.details))):
         shape: Extent = tuple(-(-n // 2**level) for n in pyramid.shape)
         half: Extent = _halved(shape)
-        wanted = stack.layout.given_as(half) if len(stack.shape) == axes else None
+        wanted = stack.layout.given_as(half) if len(stack.shape) == axes else half
         parts = [bare(pyramid.details[level].get(key)) for key in _DETAIL_KEYS[axes]]
-        if tuple(image.shape[1:]) != half or any(tuple(np.shape(p)) != wanted for p in parts):
+        if image.shape[1:] != half or any(np.shape(part) != wanted for part in parts):
             raise ValueError(
-                f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape "
-                f"{wanted or half}"
+                f"level {level + 1} of pyramid needs bands {_DETAIL_KEYS[axes]} of shape {wanted}"
             )
         bands = _joined(stack, parts, (count, len(parts), *half))
         coarse = stack.framework.astype(image, stack.real, copy=False)
         image = stack.framework.empty((count, *shape), stack.real)
         stack.backend.run(wavelets.haar_merge, coarse, bands, image)
-        grid = grid and _rescaled(stack, grid, shape, 0.5)
+        grid = grid and _rescaled(stack.layout, grid, shape, 0.5)
     return stack.elsewhere(stack.layout.for_caller(image), grid)
 
 
-def _rescaled(stack: Stack, grid: Grid, shape: tuple[int, ...], stride: float) -> Grid:
+@functools.lru_cache(maxsize=64)
+def _rescaled(layout: Layout, grid: Grid, shape: tuple[int, ...], stride: float) -> Grid:
     """A coarse voxel lies at the centre of the fine ones that it stands for."""
     axes = range(len(grid.shape))
-    strides = [stride if axis in stack.layout.directions else 1 for axis in axes]
+    strides = [stride if axis in layout.directions else 1 for axis in axes]
     starts = [(each - 1) / 2 for each in strides]
-    return grid.viewed(stack.layout.given_as(shape), axes, starts, strides)
+    return grid.viewed(layout.given_as(shape), axes, starts, strides)
 
 
 def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
     """One level: the approximations, and the details with a band axis."""
-    count, *shape = images.shape
-    half = _halved(shape)
+    count, half = len(images), _halved(images.shape[1:])
     approximation = stack.framework.empty((count, *half), real)
     bands = stack.framework.empty((count, 2 ** len(half) - 1, *half), real)
     stack.backend.run(wavelets.haar_split, images, approximation, bands)
@@ -134,8 +137,8 @@ def split(stack: Stack, images: Array, real: Any) -> tuple[Array, Array]:
 def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
     """The bands of a level in one array: the one from `split` if they are still its slices."""
     whole = getattr(parts[0], "base", None)
-    while getattr(whole, "base", None) is not None:
-        whole = whole.base  # type: ignore[union-attr]
+    while isinstance(whole, np.ndarray) and whole.base is not None:
+        whole = whole.base
     if (
         type(whole) is np.ndarray
         and whole.size > _LARGEST_COPIED
@@ -150,9 +153,10 @@ def _joined(stack: Stack, parts: list[Array], shape: tuple[int, ...]) -> Array:
             return whole
     bands = stack.framework.empty(shape, stack.real)
     for b, part in enumerate(parts):
-        bands[:, b] = beside(stack, "a band", part).reshape(bands[:, b].shape)
+        bands[:, b] = stack.layout.for_backend(beside(stack, "a band", part), stack.framework)
     return bands
 
 
-def _halved(shape: Any) -> tuple[int, ...]:
+@functools.lru_cache(maxsize=64)
+def _halved(shape: Extent) -> tuple[int, ...]:
     return tuple([(n + 1) // 2 for n in shape])

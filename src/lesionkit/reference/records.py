@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 from lesionkit.reference.types import Array, Extent
 
 
@@ -41,7 +41,7 @@ class Pairing(NamedTuple):
 
 
 #: The IBSI's 25 co-occurrence features, in its order. Backends know them by position.
-FEATURES = tuple(feature.name for feature in _cpu.Feature)
+FEATURES = tuple(feature.name for feature in cpu.Feature)
 
 
 class FeatureRequest(NamedTuple):
@@ -50,39 +50,39 @@ class FeatureRequest(NamedTuple):
 
 
 class RegionColumn:
-    PIXELS = _cpu.RegionColumn.pixels
-    START = _cpu.RegionColumn.start
-    STOP = _cpu.RegionColumn.stop
-    CENTROID = _cpu.RegionColumn.centroid
-    MEAN = _cpu.RegionColumn.mean
-    STD = _cpu.RegionColumn.deviation
-    MIN = _cpu.RegionColumn.least
-    MAX = _cpu.RegionColumn.greatest
-    COUNT = _cpu.RegionColumn.count
+    PIXELS = cpu.RegionColumn.pixels
+    START = cpu.RegionColumn.start
+    STOP = cpu.RegionColumn.stop
+    CENTROID = cpu.RegionColumn.centroid
+    MEAN = cpu.RegionColumn.mean
+    STD = cpu.RegionColumn.deviation
+    MIN = cpu.RegionColumn.least
+    MAX = cpu.RegionColumn.greatest
+    COUNT = cpu.RegionColumn.count
 
 
 class BoundsColumn:
-    LOW = _cpu.BoundsColumn.low
-    HIGH = _cpu.BoundsColumn.high
-    COUNT = _cpu.BoundsColumn.count
+    LOW = cpu.BoundsColumn.low
+    HIGH = cpu.BoundsColumn.high
+    COUNT = cpu.BoundsColumn.count
 
 
 class BinsColumn:
-    ORIGIN = _cpu.BinsColumn.origin
-    SCALE = _cpu.BinsColumn.scale
-    LEVELS = _cpu.BinsColumn.levels
-    COUNT = _cpu.BinsColumn.count
+    ORIGIN = cpu.BinsColumn.origin
+    SCALE = cpu.BinsColumn.scale
+    LEVELS = cpu.BinsColumn.levels
+    COUNT = cpu.BinsColumn.count
 
 
 class SummaryColumn:
-    INERTIA = _cpu.SummaryColumn.inertia
-    ITERATIONS = _cpu.SummaryColumn.iterations
-    CONVERGED = _cpu.SummaryColumn.converged
-    COUNT = _cpu.SummaryColumn.count
+    INERTIA = cpu.SummaryColumn.inertia
+    ITERATIONS = cpu.SummaryColumn.iterations
+    CONVERGED = cpu.SummaryColumn.converged
+    COUNT = cpu.SummaryColumn.count
 
 
 class OverlapColumn:
-    FIRST = _cpu.OverlapColumn.first
-    SECOND = _cpu.OverlapColumn.second
-    BOTH = _cpu.OverlapColumn.both
-    COUNT = _cpu.OverlapColumn.count
+    FIRST = cpu.OverlapColumn.first
+    SECOND = cpu.OverlapColumn.second
+    BOTH = cpu.OverlapColumn.both
+    COUNT = cpu.OverlapColumn.count

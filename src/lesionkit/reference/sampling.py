@@ -5,13 +5,13 @@ import math
 import operator
 from typing import TypeVar
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 from lesionkit.reference.arrays import namespace, quiet
 from lesionkit.reference.types import Array, Extent
 
 #: A position within this many voxels of a voxel's centre or face lies exactly there, so that
 #: rounding in a map decides nothing.
-GRID_TOLERANCE = _cpu.grid_tolerance
+GRID_TOLERANCE = cpu.grid_tolerance
 
 _POINTS_AT_ONCE = 2**18
 #: The pole of the filter that turns samples into the coefficients of a cubic B-spline.

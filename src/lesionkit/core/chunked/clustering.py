@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lesionkit import _cpu
+from lesionkit._native import cpu
 from lesionkit.core.backends import Backend
 from lesionkit.core.chunked.levels import Levels, levels_within, range_of
 from lesionkit.core.types import Array
@@ -49,7 +49,7 @@ def fuzzy_cmeans(
             centers[...], summary[...] = 0, 0
             summary[SummaryColumn.CONVERGED] = 1
             continue
-        _cpu.cluster_histogram(levels.means, levels.counts, iteration, fuzziness, centers, summary)
+        cpu.cluster_histogram(levels.means, levels.counts, iteration, fuzziness, centers, summary)
         if fuzziness is None:
             summary[SummaryColumn.INERTIA] += levels.squares.sum()
 
@@ -74,7 +74,7 @@ class _Split(NamedTuple):
 
 def _optimum(levels: Levels, k: int) -> _Split:
     centers, summary = np.empty(k), np.empty(SummaryColumn.COUNT)
-    _cpu.cluster_histogram(levels.means, levels.counts, _OPTIMUM, None, centers, summary)
+    cpu.cluster_histogram(levels.means, levels.counts, _OPTIMUM, None, centers, summary)
     cuts = np.searchsorted(levels.means, midpoints(centers), side="right")
     return _Split(cuts, summary[SummaryColumn.INERTIA] + levels.squares.sum())
 

@@ -13,7 +13,6 @@ from lesionkit.core.types import Array, BackendName
 
 class DaskFramework(Framework):
     is_lazy = True
-    results_are_numpy = False
 
     def adopt(self, name: str, array: Any) -> Array:
         if not is_dask(array):

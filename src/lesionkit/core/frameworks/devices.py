@@ -58,7 +58,6 @@ class DeviceBackend(Backend):
 
 class DeviceFramework(Framework):
     on_host = False
-    results_are_numpy = False
 
     def __init__(self, xp: Any, index: int) -> None:
         self.xp, self.index, self.place = xp, index, f"the memory of GPU {index}"

@@ -18,7 +18,6 @@ class Framework:
     place = "host memory"
     on_host = True
     is_lazy = False
-    results_are_numpy = True
     #: For the few functions that NumPy, CuPy and torch all spell alike.
     xp: Any = np
 
@@ -101,8 +100,6 @@ class Framework:
 
 class TorchOnHost(Framework):
     """CPU tensors share their memory with NumPy arrays in both directions."""
-
-    results_are_numpy = False
 
     def adopt(self, name: str, array: Any) -> Array:
         if array.dtype is sys.modules["torch"].bfloat16:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lesionkit.core import color as colors
 from lesionkit.core.frameworks import framework_of
+from lesionkit.core.frameworks.host import NUMPY
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.grid import stated_grid
 from lesionkit.core.images import functions
@@ -49,7 +50,7 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
         values, own, _ = opened(array)
         framework = framework_of(values, takes_dask=True)
         adopted = framework.adopt("array", values)
-        if framework.results_are_numpy:
+        if framework is NUMPY:
             values = adopted
         shape = tuple(adopted.shape)
 

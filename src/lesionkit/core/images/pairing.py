@@ -37,11 +37,10 @@ def paired(operands: Sequence[Any]) -> tuple[list[Any], Grid | None]:
             arrays[i] = turn.of_array(arrays[i])
     if not is_shared:
         return arrays, None
-    if leader.holds_labels and not all(
-        grids[i].holds_labels if i in grids else _is_no_picture(array)
-        for i, array in enumerate(arrays)
-    ):
-        leader = leader._replace(holds_labels=False)
+    labels = [i for i, grid in grids.items() if grid.holds_labels]
+    if labels:
+        only_labels = all(i in labels or _is_no_picture(array) for i, array in enumerate(arrays))
+        leader = leader._replace(holds_labels=only_labels)
     for grid in grids.values():
         if leader.color_axis is None and grid.color_axis is not None:
             leader = leader._replace(color_axis=grid.color_axis)

@@ -1,11 +1,15 @@
 """Co-occurrence counts, the features of regions, and feature maps."""
 
+# Otherwise each call would work out the annotations of its inner functions.
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core.calls import LocalCall
 from lesionkit.core.companions import mask_of
@@ -27,10 +31,9 @@ from lesionkit.reference import texture
 from lesionkit.reference.records import BinsColumn, FeatureRequest, Pairing
 
 MAX_COUNT_CELLS = 2**29
-MAX_MAP_LEVELS = 256
-#: 181 x 181 in an image, 31 x 31 x 31 in a volume.
-MAX_MAP_WINDOW = 2**15
-_MAX_MERGED_PAIRS = 2**20
+MAX_MAP_LEVELS: int = cpu.max_map_levels
+MAX_MAP_WINDOW: int = cpu.max_map_window
+_MAX_MERGED_PAIRS: int = cpu.max_merged_pairs
 
 Offsets = Sequence[Sequence[int]] | None
 Features = str | Sequence[str] | None
@@ -218,7 +221,7 @@ def glcm_maps(
     run, border = stack.backend.run, check.border(border)
 
     def fill(images: Array, mask: Array | None, bins: Array, maps: Array) -> None:
-        own = pairing._replace(bins=bins)
+        own = Pairing(bins, pairing.levels, fitting, pairing.symmetric)
         run(texture.glcm_maps, images, mask, own, request, radius, border, maps)
 
     call = LocalCall(fill, radius, border, inside, pairing.bins)

@@ -1,11 +1,13 @@
 """Checks the options that the texture functions share, and turns them into what backends take."""
 
+import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.core import checks as check
 from lesionkit.core.parameters import value_ranges
 from lesionkit.core.stack import Stack
@@ -23,8 +25,8 @@ from lesionkit.reference.records import (
 __all__ = ["DEFAULT_FEATURES", "FEATURES"]
 
 DEFAULT_FEATURES = ("contrast", "correlation", "energy", "homogeneity", "entropy", "variance")
-MAX_LEVELS = 4096
-MAX_OFFSETS = 1024
+MAX_LEVELS: int = cpu.max_levels
+MAX_OFFSETS: int = cpu.max_offsets
 
 _FEATURE_INDEX = {name: index for index, name in enumerate(FEATURES)}
 DEFAULT_OFFSETS: dict[int, list[Extent]] = {
@@ -35,13 +37,20 @@ DEFAULT_OFFSETS: dict[int, list[Extent]] = {
 
 def feature_names(features: str | Sequence[str] | None) -> tuple[Sequence[str], list[int]]:
     """The names, and their numbers."""
-    names: Sequence[str] = DEFAULT_FEATURES
-    if features is not None:
-        if isinstance(features, str):
-            features = FEATURES if features == "all" else [features]
-        names = list(dict.fromkeys(check.one_of("a feature", name, FEATURES) for name in features))
-        if not names:
-            raise ValueError("features is empty; name at least one, or pass None or 'all'")
+    if features is None or isinstance(features, str):
+        return _named_set(features)
+    return _numbered(features)
+
+
+@functools.cache
+def _named_set(name: str | None) -> tuple[Sequence[str], list[int]]:
+    return _numbered(DEFAULT_FEATURES if name is None else FEATURES if name == "all" else [name])
+
+
+def _numbered(features: Sequence[str]) -> tuple[Sequence[str], list[int]]:
+    names = list(dict.fromkeys(check.one_of("a feature", name, FEATURES) for name in features))
+    if not names:
+        raise ValueError("features is empty; name at least one, or pass None or 'all'")
     return names, [_FEATURE_INDEX[name] for name in names]
 
 
@@ -62,9 +71,8 @@ def checked_offsets(offsets: Any, axes: int) -> list[Extent]:
 
 def default_offsets(stack: Stack, axes: Sequence[int]) -> list[Extent]:
     """Steps along these axes of the caller's array. A scan's are the same in any storage order."""
-    turn = upright_turn(stack.grid, axes)
-    steps = DEFAULT_OFFSETS[len(axes)]
-    return steps if turn.changes_nothing else [turn.back(step) for step in steps]
+    turn, steps = upright_turn(stack.grid, axes), DEFAULT_OFFSETS[len(axes)]
+    return steps if turn is None else [turn.back(step) for step in steps]
 
 
 def keeps_thin_axis(offsets: Any) -> bool:

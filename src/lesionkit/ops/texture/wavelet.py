@@ -1,5 +1,6 @@
 """Texture features of wavelet bands."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,9 @@ def wavelet_features(
     names, numbers = feature_names(features)
     request, binning = FeatureRequest(numbers, "mean"), Binning(levels)
     axes, inside = len(stack.shape), mask_of(stack, mask)
-    turn = upright_turn(stack.grid, stack.layout.directions).of_a_batch()
     approximation = stack.data
-    if not turn.changes_nothing:
+    if turn := upright_turn(stack.grid, stack.layout.directions):
+        turn = turn.of_a_batch()
         approximation = turn.of_array(approximation)
         inside = None if inside is None else turn.of_array(inside)
 
@@ -64,7 +65,10 @@ def wavelet_features(
         for b, band in enumerate((approximation, details[:, 2 ** (axes - 1) - 1])):
             pairing = binning.pairing(stack, band, inside, DEFAULT_OFFSETS[axes], True)
             table[:, scale, b] = feature_table(stack, band, inside, pairing, request)
-    columns = [
-        f"{band}{s + 1}_{name}" for s in range(scales) for band in ("LL", "HL") for name in names
-    ]
-    return named_columns(stack, columns, table.reshape(len(table), -1))
+    return named_columns(stack, _columns(scales, tuple(names)), table.reshape(len(table), -1))
+
+
+@functools.lru_cache(maxsize=16)
+def _columns(scales: int, features: tuple[str, ...]) -> list[str]:
+    bands = [f"{band}{scale + 1}" for scale in range(scales) for band in ("LL", "HL")]
+    return [f"{band}_{feature}" for band in bands for feature in features]
