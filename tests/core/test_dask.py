@@ -10,14 +10,28 @@ from distributed import Client, LocalCluster
 
 import lesionkit as lk
 from support.cohorts import read_rows, write_cohort
-from support.images import blobs, scene, with_channels
+from support.engines import Engine
+from support.images import blobs, scene, span, with_channels
 from support.processes import command_line
+from support.table import ROWS
 
 pytestmark = pytest.mark.plain_build
 layouts = pytest.mark.parametrize(
     ("shape", "chunks", "dtype"),
     [((70, 90), (25, 31), "int16"), ((20, 40, 21), (18, 19, 3), "uint8")],
 )
+
+ON_DASK = {
+    *("box_filter", "gaussian_filter", "median_filter", "bilateral_filter"),
+    *("erode", "dilate", "opening", "closing", "otsu", "kmeans", "fuzzy_cmeans"),
+    *("glcm", "glcm_features", "glcm_maps"),
+}
+
+
+class InChunks(Engine):
+    def call(self, operation, image, *args, **options):
+        chunks = [max(2 * length // 5, 2) for length in image.shape]
+        return super().call(operation, da.from_array(image, chunks), *args, **options)
 
 
 @pytest.fixture(scope="module")
@@ -78,11 +92,83 @@ def test_features_memberships_and_floats_are_close():
     assert lk.glcm_features(lazy, features="all") == pytest.approx(
         lk.glcm_features(image, features="all")
     )
-    assert lk.otsu(lazy) == pytest.approx(lk.otsu(image), abs=1e-4)
+    assert lk.otsu(lazy) == lk.otsu(image)
     assert lk.kmeans(lazy).inertia == pytest.approx(lk.kmeans(image).inertia)
     np.testing.assert_allclose(
         lk.fuzzy_cmeans(lazy).memberships.compute(), lk.fuzzy_cmeans(image).memberships, atol=1e-4
     )
+
+
+FLOATS = {
+    "plain": lambda x: x,
+    "one hot voxel": lambda x: np.where(np.arange(x.size).reshape(x.shape) == 77, 1e9, x),
+    "far on both sides": lambda x: np.where(x > 1.7, 1e12, np.where(x < -0.2, -1e6, x)),
+    "long tail": lambda x: np.exp(9 * x),
+    "narrow": lambda x: 1000 + x / 1000,
+    "wide integers": lambda x: (x * 1e7).astype(np.int64),
+    "two values": lambda x: (x > 1) * 0.1,
+}
+
+
+@pytest.mark.parametrize("name", FLOATS)
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_floats_are_split_as_in_memory(name, dtype):
+    image = FLOATS[name](scene((30, 70, 90), dtype))
+    lazy, mask = da.from_array(image, (13, 40, 90)), blobs(image.shape)
+    assert lk.otsu(lazy, mask=mask) == lk.otsu(image, mask=mask)
+    ours, expected = lk.kmeans(lazy, 4), lk.kmeans(image, 4)
+    np.testing.assert_array_equal(ours.labels.compute(), expected.labels)
+    np.testing.assert_allclose(ours.centers, expected.centers, 1e-6, 1e-6)
+
+
+@pytest.mark.parametrize("outside", [np.nan, np.inf])
+def test_what_is_not_finite_is_outside_a_mask(outside):
+    image = scene((70, 90), "int16")
+    mask = np.where(blobs(image.shape), 1.0, outside)
+    lazy, lazy_mask = da.from_array(image, 32), da.from_array(mask, 25)
+    for given in (mask, lazy_mask):
+        labels = lk.kmeans(lazy, mask=given).labels.compute()
+        np.testing.assert_array_equal(labels, lk.kmeans(image, mask=mask).labels)
+        np.testing.assert_array_equal(lk.glcm(lazy, mask=given), lk.glcm(image, mask=mask))
+    with pytest.raises(ValueError, match="mask is empty"):
+        lk.otsu(lazy, mask=lazy_mask * np.nan)
+
+
+@pytest.mark.parametrize(
+    "row", [row for row in ROWS if row.record.name in ON_DASK], ids=lambda row: row.name
+)
+def test_every_case_of_the_table_runs_as_in_memory(row):
+    for ndim in row.dims:
+        for dtype, batch in (("int16", False), ("int64", True)):
+            shape = (7, 18, 35)[-ndim:]
+            images = np.stack([row.make(shape, "int16", seed=seed) for seed in range(3)])
+            image = (images if batch else images[0]).astype(dtype)
+            options = {"batch": True} if batch else {}
+            try:
+                actual = row.outputs(InChunks("dask", None), image, span("int16"), **options)
+            except ValueError as error:
+                assert "is not supported for a Dask array" in str(error)
+                continue
+            expected = row.outputs(Engine("memory", None), image, span("int16"), **options)
+            for name, value in expected.items():
+                np.testing.assert_allclose(actual[name], value, 1e-8, 1e-6, strict=True)
+
+
+def test_each_image_of_a_batch_may_have_its_own_sigma():
+    images = scene((5, 30, 40))
+    lazy, sigmas = da.from_array(images, (2, 13, 40)), [1, 1, 2, 0.5, 3]
+    for call in (
+        lambda x: lk.gaussian_filter(x, sigmas, batch=True),
+        lambda x: lk.bilateral_filter(x, [9, 20, 30, 40, 50], sigmas, batch=True),
+    ):
+        np.testing.assert_array_equal(call(lazy).compute(), call(images))
+
+
+def test_a_chunk_of_one_slice_is_still_part_of_a_volume():
+    image = scene((5, 20, 21))
+    for call in (lambda x: lk.box_filter(x, (1, 3, 3)), lambda x: lk.glcm_maps(x)["energy"]):
+        np.testing.assert_array_equal(call(da.from_array(image, (1, 20, 3))), call(image))
+        np.testing.assert_array_equal(call(da.from_array(image[:1], 9)), call(image[:1]))
 
 
 def test_batches_and_channels():
