@@ -28,17 +28,18 @@ class Geometry:
 
     def __post_init__(self) -> None:
         for name in ("origin", "spacing", "direction"):
-            if type(getattr(self, name)) is not tuple:
-                values = np.ravel(getattr(self, name)).astype(float)
-                object.__setattr__(self, name, tuple(values.tolist()))
+            values = getattr(self, name)
+            if type(values) is not tuple or set(map(type, values)) != {float}:
+                object.__setattr__(self, name, _numbers(values))
         size = len(self.origin)
         if size not in (2, 3) or len(self.spacing) != size or len(self.direction) != size**2:
             raise ValueError(
                 "a geometry has 2 or 3 axes, with a spacing for each and a square direction, "
                 f"but this has {self}"
             )
-        if not math.isfinite(sum(self.origin + self.spacing + self.direction)):
-            raise ValueError(f"a geometry must be finite, but this has {self}")
+        is_finite = math.isfinite(sum(self.origin + self.spacing + self.direction))
+        if not is_finite or min(self.spacing) <= 0:
+            raise ValueError(f"a geometry must be finite, with spacings above 0, but has {self}")
 
     @classmethod
     def from_steps(
