@@ -22,7 +22,7 @@ class Record:
 
     Attributes:
         identities: Digests of which input it is, so that no other input takes its name.
-        key: Changes with the version, the parameters and the input files. It is None in a claim,
+        key: Changes with the method, the parameters and the input files. It is None in a claim,
             which holds the name for a case that is not finished.
         error: Why the case failed, or None.
     """

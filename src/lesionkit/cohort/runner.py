@@ -100,7 +100,7 @@ def _prepare_folder(folder: Path, command: str, inputs: list[Path]) -> _RunFiles
 def _pending(
     task: Task, named: Iterable[tuple[Case, str, Identities]], journal: Journal, folder: Path
 ) -> Chunk:
-    settings = json.dumps(task.settings())
+    settings = json.dumps(task.settings() | {"version": task.results_since})
     pending = {}
     for case, name, identities in named:
         record = Record(name, identities, key_of(case, settings))

@@ -43,6 +43,8 @@ class Task:
     command: ClassVar[str]
     #: The kinds of file that `run` writes for a case.
     kinds: ClassVar[tuple[str, ...]] = ()
+    #: The release that last changed its results. Those of any since then are kept in a rerun.
+    results_since: ClassVar[str] = "0.1.0"
 
     def plan(self, cases: list[Case]) -> list[Case]:
         """What needs the whole cohort in view, before any work."""

@@ -51,6 +51,7 @@ class FeaturesTask(Task):
     per_label: bool
 
     command = "features"
+    results_since = "0.2.0"
 
     def plan(self, cases: list[Case]) -> list[Case]:
         bare = [case for case in cases if not case.mask]
