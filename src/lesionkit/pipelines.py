@@ -157,7 +157,8 @@ def _kmeans(job: _Job) -> _Parts:
         smooth = job.run(box_filter, images, 7)
     else:
         smooth = job.run(gaussian_filter, images, 1.4, radius=3)
-    smooth = job.run(bilateral_filter, smooth, spans * (75 / 255) + (spans == 0), 75, radius=4)
+    sigmas = spans * (75 / 255) + (spans == 0)  # a flat image takes any sigma above 0
+    smooth = job.run(bilateral_filter, smooth, sigmas, 75, radius=4)
     classes = job.run(kmeans, smooth, job.k, mask=job.inside)
     return _Parts(classes.labels, classes.labels == job.k, classes.centers)
 

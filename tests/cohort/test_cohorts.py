@@ -14,6 +14,7 @@ from support import dicom
 from support.cohorts import CrashOnFive, read_rows, write_cohort
 from support.images import scene
 from support.processes import command_line, run_command
+from support.scans import oblique
 
 KMEANS = SegmentTask("kmeans", 3)
 
@@ -42,6 +43,34 @@ def test_a_file_that_kills_its_worker_fails_alone(tmp_path):
     outcome = run([write_cohort(tmp_path, 12)], tmp_path / "out", CrashOnFive(), jobs=2)
     assert [(case.stem, "died" in cause) for case, cause in outcome.failures] == [("5", True)]
     assert outcome.done == 11
+
+
+def test_an_upgrade_redoes_only_what_it_changed(tmp_path, monkeypatch):
+    manifest = write_cohort(tmp_path, 2)
+    features = FeaturesTask(32, None, ("contrast",), wavelet=True, per_label=False)
+    with monkeypatch.context() as earlier:
+        earlier.setattr("lesionkit.cohort.task.__version__", "0.1.0")
+        earlier.setattr(FeaturesTask, "results_since", "0.1.0")
+        run([manifest], tmp_path / "out")
+        run([manifest], tmp_path / "out", features)
+    assert run([manifest], tmp_path / "out").reused == 2
+    assert run([manifest], tmp_path / "out", features).reused == 0
+
+
+def test_a_mask_stored_in_another_order_scores_the_same(tmp_path):
+    head, geometry = lk.phantom((30, 80, 84)), oblique()
+    lk.write(tmp_path / "scan.nii", lk.Image(head.image, geometry=geometry))
+    truth = lk.Image(head.lesion, geometry=geometry)
+    masks = {"same": truth, "turned": lk.reorient(truth, "SRA"), "cropped": truth[1:]}
+    for name, mask in masks.items():
+        lk.write(tmp_path / f"{name}.nii", mask)
+    manifest = tmp_path / "index.csv"
+    manifest.write_text("image,mask\n" + "".join(f"scan.nii,{name}.nii\n" for name in masks))
+    same, turned, cropped = read_rows(
+        run([manifest], tmp_path / "out", SegmentTask("kifcm", 3)).table
+    )
+    assert float(same["dice"]) == float(turned["dice"]) > 0.5
+    assert "lesionkit.resample(mask, like=image)" in cropped["error"]
 
 
 def test_outputs_never_collide(tmp_path):

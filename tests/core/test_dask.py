@@ -13,6 +13,7 @@ from support.cohorts import read_rows, write_cohort
 from support.engines import Engine
 from support.images import blobs, scene, span, with_channels
 from support.processes import command_line
+from support.scans import scan
 from support.table import ROWS
 
 pytestmark = pytest.mark.plain_build
@@ -201,6 +202,16 @@ def test_arrays_on_a_cluster(cluster):
     with Client(cluster):
         labels = lk.kmeans(lk.gaussian_filter(da.from_array(image, 40), 2)).labels.compute()
     np.testing.assert_array_equal(labels, lk.kmeans(lk.gaussian_filter(image, 2)).labels)
+
+
+def test_geometry_on_a_cluster(cluster):
+    image = scan()
+    wrapped = lk.Image(da.from_array(image.array, 8), geometry=image.geometry)
+    with Client(cluster):
+        for lazy in (wrapped, da.from_array(image, 8)):
+            smooth = lk.gaussian_filter(lazy, 2).persist().compute()
+            assert smooth.geometry.matches(image.geometry, image.shape)
+            np.testing.assert_array_equal(smooth, lk.gaussian_filter(image, 2))
 
 
 def test_a_cohort_survives_a_killed_worker(cluster, tmp_path):

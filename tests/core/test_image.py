@@ -1,5 +1,6 @@
 """An Image is an array, and its geometry is never stale."""
 
+import collections
 import copy
 import io
 import pickle
@@ -48,6 +49,7 @@ KEEPS_THE_PLACE = {
     "split": lambda x: np.array_split(x, 2, -1)[0],
     "rejoined": lambda x: np.concatenate([x[:1], x[1:]]),
     "stacked": lambda x: np.stack([x, x], -1),
+    "stacked from a deque": lambda x: np.stack(collections.deque([x, x])),
     "even list": lambda x: x[list(range(len(x)))[::-2]],
     "take": lambda x: np.take(x, [0], axis=-1),
 }

@@ -112,5 +112,6 @@ def _as_mask(stack: Stack, array: Array) -> Array:
 
 
 def _ratio(part: Array, whole: Array) -> Array:
+    """0 of 0 counts as 1. There is no branch, so that a GPU is not waited for."""
     nothing = whole == 0
     return (part + nothing) / (whole + nothing)

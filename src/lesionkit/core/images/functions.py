@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core.images import joining
-from lesionkit.core.images.base import bare, grid_of, placed
+from lesionkit.core.images.base import OnGrid, bare, grid_of, placed
 from lesionkit.core.images.pairing import elementwise, paired
 
 #: NumPy writes these on an array's methods and on indexing, which already look after the grid.
@@ -35,7 +35,7 @@ def call_function(
     gives_indices = function is np.where and len(args) == 1
     if function in _ELEMENTWISE and not gives_indices and options.get("subok", True):
         return elementwise(function, *args, **options)
-    result = function(*bare(tuple(args)), **bare(options))
+    result = function(*map(_bare_argument, args), **bare(options))
     if not args or options.get("out") is not None:
         return result
     if function in _LOOK_UPS:
@@ -50,6 +50,15 @@ def call_function(
             starts = (-np.broadcast_to(widths, (result.ndim, 2))[:, 0].astype(int)).tolist()
             return placed(result, grid.viewed(result.shape, range(result.ndim), starts))
     return result
+
+
+def _bare_argument(value: Any) -> Any:
+    """An image left in any kind of sequence would bring NumPy back here for ever."""
+    is_objects = type(value) is np.ndarray and value.dtype == object and value.ndim > 0
+    is_sequence = isinstance(value, Sequence) and not isinstance(value, str | bytes | range)
+    if (is_objects or is_sequence) and any(isinstance(item, OnGrid) for item in value):
+        return tuple(bare(list(value))) if isinstance(value, tuple) else bare(list(value))
+    return bare(value)
 
 
 def call_ufunc(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
