@@ -36,7 +36,7 @@ def test_long_sides_lose_no_digit(shape, spacing):
 @pytest.mark.parametrize("share", [1e-4, 0.5])
 def test_scattered_holes_match_scipy(shape, share):
     mask = np.random.default_rng(0).random(shape) > share
-    for spacing in [None, (0.5, 4, 1.1)[: len(shape)]]:
+    for spacing in [None, (0.5, 4, 1.1)[: len(shape)], (0.1, 0.2, 9)[-len(shape) :]]:
         expected = ndimage.distance_transform_edt(mask, spacing)
         assert_allclose(lk.distance_transform(mask, spacing=spacing), expected, rtol=2.0**-23)
 

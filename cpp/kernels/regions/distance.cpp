@@ -302,9 +302,12 @@ void for_each_span(Index layers, Index length, Index width, const Body& body) {
   const Index wanted = workers > 1 ? ceil_div(4 * workers, layers) : 1;
   const Index size = round_up(ceil_div(width, wanted), strip_width<i32>),
               spans = ceil_div(width, size);
-  parallel_for(layers * spans, workers, [&](Index task, int) {
-    const Index begin = task % spans * size;
-    body(task / spans, Span{begin, lesser(begin + size, width)});
+  // Threads that work far apart do not wait for each other's fresh pages.
+  const Index parts = lesser<Index>(layers, 16 * workers);
+  parallel_for(parts * spans, workers, [&](Index task, int) {
+    const Index part = task / spans, begin = task % spans * size;
+    for (Index layer = layers * part / parts; layer < layers * (part + 1) / parts; ++layer)
+      body(layer, Span{begin, lesser(begin + size, width)});
   });
 }
 
@@ -359,12 +362,18 @@ void transform(const BitImage& mask, const View& out, Axes<double> spacing, doub
   if (mask.shape.z > 1) pass_along_z<W>(mask, out, spacing, unit);
 }
 
-/// A strip is scratch memory as long as its axis, and wastes the lanes that x does not fill. So the
-/// rows of a very narrow image are taken along its longest axis.
-Index Extent::* row_axis_for(Extent shape) {
-  const auto longest = shape.z > shape.y ? &Extent::z : &Extent::y;
-  const bool is_narrow = shape.x < 8 || shape.*longest > 4096;
-  return is_narrow && shape.*longest > 16 * shape.x ? longest : &Extent::x;
+/// The axis that is to serve as x.
+Index Extent::* row_axis_for(Extent shape, Axes<double> spacing) {
+  // Columns that lie far apart have no candidates in common.
+  Index Extent::* axis = &Extent::x;
+  if (spacing.x > 16 * lesser(spacing.y, spacing.z))
+    axis = spacing.z < spacing.y ? &Extent::z : &Extent::y;
+
+  // A strip is scratch memory as long as its axis, and wastes the lanes that x does not fill.
+  const auto longest = std::ranges::max({&Extent::x, &Extent::y, &Extent::z}, {},
+                                        [&](auto other) { return shape.*other; });
+  const bool is_narrow = shape.*axis < 8 || shape.*longest > 4096;
+  return is_narrow && shape.*longest > 16 * (shape.*axis) ? longest : axis;
 }
 
 template <class T>
@@ -384,7 +393,7 @@ void distance_transform(const ConstView& given_mask, Axes<double> spacing, const
 
   ConstView mask = given_mask;
   View out = given_out;
-  const auto row_axis = row_axis_for(mask.shape);
+  const auto row_axis = row_axis_for(mask.shape, spacing);
   for (Extent* values : {&mask.shape, &mask.stride, &out.shape, &out.stride})
     swap_with_x(*values, row_axis);
   swap_with_x(spacing, row_axis);
