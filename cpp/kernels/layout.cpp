@@ -78,11 +78,13 @@ void copy_rows(const Sides& sides) {
 void copy_tiles(const Sides& sides) {
   const Extent shape = sides.to.shape;
   const Index item = size_of(sides.to.dtype);
-  constexpr Index tile_rows = 1024, tile_row_bytes = 256, task_bytes = 1 << 17;
+  constexpr Index tile_rows = 1024, tile_row_bytes = 256;
   const Extent cuts{shape.z, ceil_div(shape.y, tile_rows),
                     ceil_div(shape.x * item, tile_row_bytes)};
   const Index tiles = volume(cuts), bytes = item * volume(shape);
-  const Index tiles_per_task = ceil_div(tiles, ceil_div(bytes, task_bytes));
+  const int workers = workers_for(0.2 * static_cast<double>(bytes));
+  // Threads that work far apart do not wait for each other's fresh pages.
+  const Index tiles_per_task = ceil_div(tiles, greater<Index>(4 * workers, bytes >> 23));
 
   const auto copy_tile = [&](Index tile) {
     const Extent index{tile / cuts.x / cuts.y, tile / cuts.x % cuts.y, tile % cuts.x};
@@ -93,7 +95,6 @@ void copy_tiles(const Sides& sides) {
     const Extent begin = corner(0), end = corner(1);
     copy_image(crop(sides.from, begin, end), crop(sides.to, begin, end));
   };
-  const int workers = workers_for(0.2 * static_cast<double>(bytes));
   parallel_for(ceil_div(tiles, tiles_per_task), workers, [&](Index task, int) {
     const Index first = task * tiles_per_task;
     for (Index tile = first; tile < lesser(first + tiles_per_task, tiles); ++tile) copy_tile(tile);

@@ -130,9 +130,10 @@ class FloatSums {
   Vec<double> sums_[vectors]{}, squares_[vectors]{};
 };
 
+/// NaN and infinity show in the sums, and only then are they looked for.
 template <class T>
-Moments tile_moments(const ConstView& image, const ConstView& mask, const Tile& tile,
-                     double scale) {
+Moments tile_moments(const ConstView& image, const ConstView& mask, const Tile& tile, double scale,
+                     bool assumes_finite = true) {
   const RowReader<T> reader(image, tile);
   std::optional<RowReader<u8>> mask_reader;
   if (mask) mask_reader.emplace(mask, tile);
@@ -146,13 +147,16 @@ Moments tile_moments(const ConstView& image, const ConstView& mask, const Tile& 
       n = keep_flagged(values, mask_reader->peek(z, y, flags), n, buffer);
       values = buffer;
     }
-    if (!all_finite(values, n)) {
-      n = std::copy_if(values, values + n, buffer, is_finite<T>) - buffer;
+    if (!assumes_finite) {
+      for (Index x = 0; x < n; ++x) flags[x] = is_finite(values[x]);
+      n = keep_flagged(values, flags, n, buffer);
       values = buffer;
     }
     if (n > 0) sums.add(values, n);
   });
-  return sums.moments();
+  const Moments found = sums.moments();
+  if (is_finite(found.spread.mean) || !assumes_finite) return found;
+  return tile_moments<T>(image, mask, tile, scale, false);
 }
 
 template <class T>

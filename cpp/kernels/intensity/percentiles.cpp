@@ -40,6 +40,24 @@ void from_levels(const Levels& levels, Table<const double> percents, double* out
   }
 }
 
+/// Each bin has this many cells side by side. Neighbouring pixels count in different ones, so that
+/// a repeated bin does not wait on one counter.
+constexpr int tables = 2;
+
+/// `cells` holds the first cell of each pixel's bin.
+void count_cells(const u32* cells, Index n, u32* counts) {
+  constexpr int block = 16;
+  Index x = 0;
+  for (; x + block <= n; x += block) {
+    Flags<u32> same(true);
+    for (Index i = 0; i < block; i += lanes<u32>)
+      same = same & (load(cells + x + i) == Vec<u32>(cells[x]));
+    if (xsimd::all(same)) counts[cells[x]] += block;
+    else unrolled<block>([&](auto i) LK_LAMBDA { ++counts[cells[x + i] + i % tables]; });
+  }
+  for (; x < n; ++x) ++counts[cells[x]];
+}
+
 /// Finds floats by their ranks, as unsigned codes that sort as the floats do.
 template <class T>
 class FloatRanks {
@@ -50,8 +68,8 @@ class FloatRanks {
  public:
   FloatRanks(const ConstView& image, const OrderedMask& mask)
       : samples_(image, mask, 1.5),
-        bin_bits_(clamped<int>(std::bit_width(static_cast<u64>(image.pixels())) - 5, 8, 13)),
-        most_gathered_(greater<Index>(image.pixels() / 64, 256)),
+        bin_bits_(clamped<int>(std::bit_width(static_cast<u64>(image.pixels())) - 6, 8, 16)),
+        most_gathered_(greater<Index>(image.pixels() / 32, 256)),
         all_(count_bins(everything)) {}
 
   Index count() const { return all_.ends.back(); }
@@ -71,9 +89,22 @@ class FloatRanks {
   };
   static constexpr Bracket everything{0, ~Code{0}, 0};
 
+  /// The least code is counted, since in a scan it is the background and fills its bin.
+  struct alignas(cache_line) Extremes {
+    Code least = everything.high, greatest = everything.low;
+    Index at_least = 0;
+
+    void absorb(const Extremes& other) {
+      if (other.least < least) at_least = 0;
+      if (other.least <= least) at_least += other.at_least;
+      least = lesser(least, other.least);
+      greatest = greater(greatest, other.greatest);
+    }
+  };
+
   struct Bins {
     std::vector<Index> ends;  ///< how many of the bracket's values lie in or below each bin
-    Code least, greatest;
+    Extremes extremes;
   };
 
   static Code code_of(T value) {
@@ -89,63 +120,67 @@ class FloatRanks {
     return greater<int>(std::bit_width(bracket.high - bracket.low) - bin_bits_, 0);
   }
 
-  /// Calls `body(codes, count, worker)` on groups of the bracket's codes, in parallel.
-  template <class Body>
-  void for_each_in(const Bracket& bracket, const Body& body) const {
-    samples_.for_each([&body, low = bracket.low, span = bracket.high - bracket.low](
-                          const T* values, Index n, int worker) {
-      alignas(cache_line) Code codes[max_run];
-      alignas(cache_line) u8 flags[max_run];
-      for (Index x = 0; x < n; ++x) {
-        codes[x] = code_of(values[x]);
-        flags[x] = codes[x] - low <= span;
+  /// Calls `many(codes, count, worker)` on groups of the bracket's codes, in parallel; or
+  /// `repeated(code, count, worker)` where a group is flat.
+  template <class Many, class Repeated>
+  void for_each_in(const Bracket& bracket, const Many& many, const Repeated& repeated) const {
+    samples_.for_each([&](const T* values, Index n, int worker) {
+      const Code low = bracket.low, span = bracket.high - low;
+      if (std::memcmp(values, values + 1, (n - 1) * sizeof(T)) == 0) {
+        if (code_of(values[0]) - low <= span) repeated(code_of(values[0]), n, worker);
+        return;
       }
-      if (span != everything.high) n = keep_flagged(codes, flags, n, codes);
-      if (n > 0) body(codes, n, worker);
+      alignas(cache_line) Code codes[max_run];
+      for (Index x = 0; x < n; ++x) codes[x] = code_of(values[x]);
+      if (span != everything.high) {
+        alignas(cache_line) u8 flags[max_run];
+        for (Index x = 0; x < n; ++x) flags[x] = codes[x] - low <= span;
+        n = keep_flagged(codes, flags, n, codes);
+      }
+      if (n > 0) many(codes, n, worker);
     });
   }
 
   Bins count_bins(const Bracket& bracket) const {
-    // Neighbours go to different tables, so that a repeated bin does not wait on one counter.
-    constexpr int tables = 2, block = 16;
     const Index bins = Index{1} << bin_bits_;
     const Rows<u32> counts(samples_.workers(), bins * tables);
-    std::vector<Code> least(samples_.workers(), bracket.high),
-        greatest(samples_.workers(), bracket.low);
-    for_each_in(bracket, [&, low = bracket.low, shift = shift_for(bracket)](const Code* codes,
-                                                                            Index n, int worker) {
+    std::vector<Extremes> parts(samples_.workers());
+    const auto cell_of = [low = bracket.low, shift = shift_for(bracket)](Code code)
+                             LK_LAMBDA { return static_cast<u32>((code - low) >> shift) * tables; };
+    const auto count_many = [&, cell_of](const Code* codes, Index n, int worker) {
       alignas(cache_line) u32 cells[max_run];
-      Code run_least = least[worker], run_greatest = greatest[worker];
+      Extremes run;
       for (Index x = 0; x < n; ++x) {
-        cells[x] = static_cast<u32>((codes[x] - low) >> shift) * tables;
-        run_least = lesser(run_least, codes[x]);
-        run_greatest = greater(run_greatest, codes[x]);
+        cells[x] = cell_of(codes[x]);
+        run.least = lesser(run.least, codes[x]);
+        run.greatest = greater(run.greatest, codes[x]);
       }
-      least[worker] = run_least;
-      greatest[worker] = run_greatest;
-      u32* const table = counts[worker];
-      Index x = 0;
-      for (; x + block <= n; x += block) {
-        Flags<u32> same(true);
-        for (Index i = 0; i < block; i += lanes<u32>)
-          same = same & (load(cells + x + i) == Vec<u32>(cells[x]));
-        if (xsimd::all(same)) table[cells[x]] += block;
-        else unrolled<block>([&](auto i) LK_LAMBDA { ++table[cells[x + i] + i % tables]; });
-      }
-      for (; x < n; ++x) ++table[cells[x]];
+      if (run.least <= parts[worker].least) run.at_least = std::count(codes, codes + n, run.least);
+      parts[worker].absorb(run);
+      count_cells(cells, n, counts[worker]);
+    };
+    for_each_in(bracket, count_many, [&](Code code, Index n, int worker) {
+      parts[worker].absorb({code, code, n});
+      counts[worker][cell_of(code)] += static_cast<u32>(n);
     });
 
-    std::vector<Index> ends(bins);
-    for (int worker = 0; worker < samples_.workers(); ++worker)
-      for (Index cell = 0; cell < bins * tables; ++cell)
-        ends[cell / tables] += counts[worker][cell];
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    return {std::move(ends), std::ranges::min(least), std::ranges::max(greatest)};
+    Bins all{std::vector<Index>(bins)};
+    for (int worker = 0; worker < samples_.workers(); ++worker) {
+      all.extremes.absorb(parts[worker]);
+      for (Index bin = 0; bin < bins; ++bin)
+        for (int table = 0; table < tables; ++table)
+          all.ends[bin] += counts[worker][bin * tables + table];
+    }
+    std::partial_sum(all.ends.begin(), all.ends.end(), all.ends.begin());
+    return all;
   }
 
   void find_in_bins(const Bracket& bracket, const Bins& bins, std::span<const Index> ranks,
                     std::vector<double>& values) const {
     const int shift = shift_for(bracket);
+    const auto [least, greatest, at_least] = bins.extremes;
+    for (; !ranks.empty() && ranks[0] < bracket.first_rank + at_least; ranks = ranks.subspan(1))
+      values.push_back(value_of(least));
     while (!ranks.empty()) {
       const Index bin =
           std::ranges::upper_bound(bins.ends, ranks[0] - bracket.first_rank) - bins.ends.begin();
@@ -154,8 +189,8 @@ class FloatRanks {
       const Index here = std::ranges::lower_bound(ranks, end_rank) - ranks.begin();
 
       const Code low = bracket.low + (static_cast<Code>(bin) << shift);
-      const Code high = low + lesser<Code>((Code{1} << shift) - 1, bins.greatest - low);
-      const Bracket part{greater(low, bins.least), high, first_rank};
+      const Code high = low + lesser<Code>((Code{1} << shift) - 1, greatest - low);
+      const Bracket part{greater(low, least), high, first_rank};
       if (part.low == part.high) values.insert(values.end(), here, value_of(part.low));
       else if (end_rank - first_rank <= most_gathered_)
         find_by_gathering(part, ranks.first(here), values);
@@ -167,9 +202,14 @@ class FloatRanks {
   void find_by_gathering(const Bracket& bracket, std::span<const Index> ranks,
                          std::vector<double>& values) const {
     std::vector<std::vector<Code>> parts(samples_.workers());
-    for_each_in(bracket, [&](const Code* codes, Index n, int worker) {
-      parts[worker].insert(parts[worker].end(), codes, codes + n);
-    });
+    for_each_in(
+        bracket,
+        [&](const Code* codes, Index n, int worker) {
+          parts[worker].insert(parts[worker].end(), codes, codes + n);
+        },
+        [&](Code code, Index n, int worker) {
+          parts[worker].insert(parts[worker].end(), n, code);
+        });
     std::vector<Code>& codes = parts[0];
     for (int worker = 1; worker < samples_.workers(); ++worker)
       codes.insert(codes.end(), parts[worker].begin(), parts[worker].end());

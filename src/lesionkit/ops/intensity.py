@@ -1,6 +1,6 @@
 """Bringing grey values to a common scale."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,17 @@ from lesionkit.core.running import run_maps
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import Array, ArrayLike, BackendName
 from lesionkit.reference import intensity as reference
+from lesionkit.reference.records import BoundsColumn
 
 _USUAL_PERCENTILES = (1, 99)
+
+
+class _Maps(NamedTuple):
+    """For each image, what `reference.rescale` takes."""
+
+    origins: Array
+    remainders: Array
+    units: Array
 
 
 def normalize(
@@ -61,6 +70,8 @@ def normalize(
 
 
 def _checked_percentiles(percentiles: Any) -> tuple[float, float]:
+    if percentiles is _USUAL_PERCENTILES:
+        return _USUAL_PERCENTILES
     if check.is_scalar(percentiles) or len(percentiles) != 2:
         raise ValueError(f"percentiles must be (low, high), not {percentiles!r}")
     low, high = (check.number("percentiles", percent) for percent in percentiles)
@@ -69,45 +80,36 @@ def _checked_percentiles(percentiles: Any) -> tuple[float, float]:
     return low, high
 
 
-def _empty_maps(stack: Stack) -> Array:
-    """Three rows for `reference.rescale`: each image's origin, remainder and unit."""
-    return stack.framework.empty((3, stack.layout.count), np.float64)
-
-
-def _z_maps(stack: Stack, inside: Array | None) -> Array:
-    maps, pixels = _empty_maps(stack), stack.table()
-    means, remainders, deviations = maps
-    stack.backend.run(reference.moments, stack.data, inside, pixels, means, remainders, deviations)
+def _z_maps(stack: Stack, inside: Array | None) -> _Maps:
+    pixels, maps = stack.table(), _Maps(stack.table(), stack.table(), stack.table())
+    stack.backend.run(reference.moments, stack.data, inside, pixels, *maps)
     require_pixels(stack, inside, pixels)
     return maps
 
 
-def _percentile_maps(stack: Stack, inside: Array | None, percents: tuple[float, float]) -> Array:
-    maps, found = _empty_maps(stack), stack.table(len(percents))
-    stack.backend.run(
-        reference.percentiles, stack.data, inside, stack.framework.table(percents), found
-    )
-    lows, highs = found.T
-    require_pixels(stack, inside, stack.framework.xp.isfinite(lows))
-    origins, remainders, units = maps
-    origins[...], remainders[...], units[...] = lows, 0, highs - lows
-    return maps
+def _percentile_maps(stack: Stack, inside: Array | None, percents: tuple[float, float]) -> _Maps:
+    framework, found = stack.framework, stack.table(len(percents))
+    stack.backend.run(reference.percentiles, stack.data, inside, framework.table(percents), found)
+    lows, highs = found[:, BoundsColumn.LOW], found[:, BoundsColumn.HIGH]
+    require_pixels(stack, inside, framework.xp.isfinite(lows))
+    remainders = stack.table()
+    remainders[...] = 0
+    return _Maps(framework.table(lows), remainders, highs - lows)
 
 
-def _rescaled(stack: Stack, maps: Array, clip: bool) -> Array:
+def _rescaled(stack: Stack, maps: _Maps, clip: bool) -> Array:
     framework, run = stack.framework, stack.backend.run
     is_double = stack.dtype.kind == "f" and stack.dtype.itemsize >= 8
     dtype = np.float64 if is_double else np.float32
     if not framework.is_lazy:
         out = framework.empty_like(stack.data, stack.real)
-        origins, remainders, units = maps
-        run(reference.rescale, stack.data, origins, remainders, units, clip, out)
+        run(reference.rescale, stack.data, *maps, clip, out)
         return framework.astype(out, dtype, copy=False)  # wide integers run as float64
 
     def fill(images: Array, _: Array | None, rows: Array, out: Array) -> None:
-        origins, remainders, units = rows.T.copy()
         mapped = np.empty(images.shape, np.result_type(images.dtype, np.float32))
-        run(reference.rescale, images, origins, remainders, units, clip, mapped)
+        run(reference.rescale, images, *_Maps(*rows.T.copy()), clip, mapped)
         out[:, 0] = mapped
 
-    return run_maps(stack, LocalCall(fill, (0,) * len(stack.shape), table=maps.T), dtype, 1)[:, 0]
+    call = LocalCall(fill, (0,) * len(stack.shape), table=np.column_stack(maps))
+    return run_maps(stack, call, dtype, 1)[:, 0]
