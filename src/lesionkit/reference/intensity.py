@@ -28,10 +28,10 @@ def moments(
         # A power of two changes no digit, and keeps the squares within range.
         scale = 2.0 ** -xp.clip(xp.frexp(abs(sample).max())[1], -1000, 1000)
         sample *= scale
-        mean = sample[0] + (sample - sample[0]).mean()
+        mean = sample[0] + (sample - sample[0]).sum() / sample.size
         offsets = sample - mean
         means[i] = mean / scale
-        remainders[i] = offsets.mean() / scale
+        remainders[i] = offsets.sum() / sample.size / scale
         deviations[i] = offsets.std() / scale
 
 
@@ -60,5 +60,5 @@ def rescale(
     for i in range(len(images)):
         values = images[i].astype(float)
         mapped = (values - origins[i] - remainders[i]) / xp.where(units[i] > 0, units[i], 1)
-        mapped = xp.where(xp.isnan(units[i]), 0, xp.clip(mapped, 0, 1) if clip else mapped)
+        mapped = xp.where(units[i] >= 0, xp.clip(mapped, 0, 1) if clip else mapped, 0)
         out[i] = xp.where(xp.isfinite(values), mapped, values)

@@ -1,7 +1,5 @@
 import itertools
 
-import numpy as np
-
 import lesionkit as lk
 from support.images import scene
 from support.records import Call, Case, Record
@@ -28,10 +26,7 @@ reorient = Record(lk.reorient, *map(towards, ["RAS", "LAI", "PRS", "IPL", "ASR",
 @reorient.fuzz()
 def any_orientation(draw):
     image = draw.mask() if draw.chance(0.3) else draw.image()
-    scan = upright(image, draw.ndim)
-    if draw.batch and 1 in draw.space:  # `Image` would take the short axis for the batch
-        scan = np.stack([upright(single, draw.ndim) for single in image])
-    return Call(scan, draw.choice(ORIENTATIONS))
+    return Call(upright(image, min(image.ndim, 3)), draw.choice(ORIENTATIONS))
 
 
 @reorient.oracle()
