@@ -2,7 +2,6 @@
 // axis, through scratch that stays in the cache. A pass reads its rows through a table of
 // pointers, so a row that needs no arithmetic is never copied.
 #include "kernels/resampling/passes.hpp"
-#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -219,10 +218,9 @@ void fill_around(View out, Extent begin, Extent end, double fill) {
 Extent ideal_tile(const Sampling& sampling) {
   Extent ideal{16, 16, 1024};
   for (const ConstView& view : {sampling.source, ConstView(sampling.out)}) {
-    const Axes<int> axes = Orientation::by_memory(view)(Axes<int>{0, 1, 2});
-    if (axes.x == 2) continue;
-    ideal = {8, 8, 64};
-    along(ideal, axes.x) = 64;
+    if (dense_axis(view) == 2) continue;
+    ideal = {8, 8, 512};
+    along(ideal, dense_axis(view)) = 32;
   }
   return ideal;
 }

@@ -1,6 +1,5 @@
 // Copies and fills the boxes of an image.
 #include "kernels/resampling/sampling.hpp"
-#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 

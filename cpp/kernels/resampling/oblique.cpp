@@ -1,7 +1,6 @@
 // Resampling by any map. The output is cut into tiles whose part of the source stays in the cache.
 #include "kernels/resampling/walk.hpp"
 #include "runtime/checks.hpp"
-#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 namespace {
@@ -16,9 +15,29 @@ double travel(const Coordinate& coordinate, Extent size) {
   return sum;
 }
 
+/// Rows go along the axis of the output on which a step costs least, counted in cache lines of the
+/// source. Turning rows that are not dense in the output costs about half a line a voxel, and
+/// starting a row costs about 16.
+Orientation best_orientation(const Sampling& sampling) {
+  ConstView costs = sampling.out;
+  for (int own = 0; own < 3; ++own) {
+    double bytes = along(costs.stride, own) == size_of(costs.dtype) ? 0 : cache_line / 2;
+    bytes += static_cast<double>(16 * cache_line / along(costs.shape, own));
+    for (int axis = 0; axis < 3; ++axis) {
+      const Index stride = lesser(std::abs(along(sampling.source.stride, axis)), cache_line);
+      const double step = std::abs(along(along(sampling.map, axis).step, own));
+      bytes += lesser<double>(step * static_cast<double>(stride), cache_line);
+    }
+    along(costs.stride, own) = static_cast<Index>(bytes);
+  }
+  return Orientation(costs);
+}
+
 Extent tile_size(const Sampling& sampling, int workers) {
   const Index share = sampling.out.pixels() * sampling.out.count / (workers > 1 ? 4 * workers : 1);
-  return halved_until(sampling.out.shape, {16, 16, longest_walk}, [&](Extent size) {
+  Extent ideal{16, 16, longest_walk};
+  if (const int dense = dense_axis(sampling.out); dense != 2) along(ideal, dense) = 64;
+  return halved_until(sampling.out.shape, ideal, [&](Extent size) {
     double bytes = 0;
     for (int axis = 0; axis < 3; ++axis)
       bytes += (travel(along(sampling.map, axis), size) + 2) *
@@ -98,7 +117,7 @@ void sample_oblique(const Sampling& given) {
             "mapping", "must span less than 2^30 voxels if it is oblique");
   const int order = given.order();
   Sampling sampling = given;
-  const Orientation orient(given.out);
+  const Orientation orient = best_orientation(given);
   sampling.out = orient(given.out);
   for (Coordinate* coordinate : {&sampling.map.z, &sampling.map.y, &sampling.map.x})
     coordinate->step = orient(coordinate->step);

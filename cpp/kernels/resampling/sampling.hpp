@@ -3,6 +3,7 @@
 
 #include "lesionkit/sampling.hpp"
 #include "loops/rows.hpp"
+#include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
 
@@ -104,6 +105,10 @@ class Boxes {
  private:
   Extent begin_, end_, size_, cuts_;
 };
+
+inline int dense_axis(const ConstView& view) {
+  return Orientation::by_memory(view)(Axes<int>{0, 1, 2}).x;
+}
 
 /// True if whole vectors can be loaded from the rows of a view, or stored to them.
 inline bool has_vector_rows(const ConstView& view) {
