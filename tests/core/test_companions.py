@@ -47,7 +47,7 @@ def test_a_mask_in_any_storage_order_is_used_as_it_is_meant(name):
     ids=["moved", "tilted", "scaled", "scaled with no place", "cropped", "halved"],
 )
 def test_any_other_grid_names_the_fix(name, mask):
-    with pytest.raises(ValueError, match=r"call lesionkit\.resample\(\w+, like=image\)"):
+    with pytest.raises(ValueError, match=r"call lesionkit\.resample\(\w+, like=(image|a|labels)\)"):
         WITH_A_MASK[name](mask)
 
 

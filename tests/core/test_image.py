@@ -6,6 +6,7 @@ import io
 import pickle
 
 import cv2
+import joblib
 import numpy as np
 import pytest
 import torch
@@ -185,6 +186,34 @@ def test_images_pair_by_place():
     np.testing.assert_array_equal(np.where(image > 0, turned, 0), np.maximum(image, 0))
     with pytest.raises(ValueError, match=r"lesionkit\.resample"):
         image - map_of_positions(geometry=oblique(origin=(0, 0, 0)))
+
+
+def test_every_way_of_masking_pairs_by_place():
+    image, mask = scan(), lk.reorient(scan() > -2000, "IPR")
+    inside = image.array[image.array > -2000]
+    assert np.average(image, weights=mask) == pytest.approx(inside.mean())
+    np.testing.assert_array_equal(np.sort(np.extract(mask, image)), np.sort(inside))
+    copied = np.zeros_like(image, bool)
+    copied[...] = mask
+    np.testing.assert_array_equal(copied.array, image.array > -2000)
+    tensor, selection = (lk.Image(torch.from_numpy(x), geometry=x.geometry) for x in (image, mask))
+    np.testing.assert_array_equal(torch.masked_select(tensor, selection), inside)
+
+
+def test_two_files_on_one_grid_are_not_views_of_each_other():
+    image, mask = scan(), scan() > -2000
+    np.testing.assert_array_equal(np.sort(image[::-1][mask]), np.sort(image[mask]))
+    with pytest.raises(ValueError, match="different grids"):
+        image[1:5][mask[2:6]]
+    image[1:5] = mask[2:6]
+    np.testing.assert_array_equal(image.array[1:5], mask.array[2:6])
+
+
+@pytest.mark.plain_build
+def test_joblib_workers_get_the_geometry():
+    mask = lk.Image(np.ones((40, 200, 200), bool), geometry=oblique())
+    [found] = joblib.Parallel(2)([joblib.delayed(lk.regions)(mask)])
+    assert (found["size"], found["size_unit"]) == (pytest.approx(mask.size * 4), "mm³")
 
 
 def test_views_of_one_image_pair_by_index():

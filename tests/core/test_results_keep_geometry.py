@@ -4,8 +4,8 @@ import dask.array as da
 import numpy as np
 import pytest
 import torch
-from monai.data import MetaTensor
-from monai.transforms import LoadImage
+from monai.data import Dataset, MetaTensor, decollate_batch, list_data_collate
+from monai.transforms import LoadImage, Orientation, SpatialCrop
 
 import lesionkit as lk
 from emulator import emulated_gpu, fake_cupy
@@ -101,6 +101,13 @@ def test_views_of_dask_arrays_follow():
     assert lk.median_filter(shuffled, 1).geometry is None
 
 
+@pytest.mark.plain_build
+def test_equal_values_on_two_grids_are_two_dask_arrays():
+    images = [scan(), lk.Image(scan(), spacing=1)]
+    computed = da.compute(*(da.from_array(image, 9) for image in images))
+    assert [each.spacing for each in computed] == [image.spacing for image in images]
+
+
 def test_views_of_tensors_follow():
     image = map_of_positions((7, 7, 7))
     tensor = lk.Image(torch.from_numpy(image), geometry=image.geometry)
@@ -163,6 +170,37 @@ def test_a_metatensor_on_a_new_grid_gets_its_affine(saved, tmp_path):
     assert_lies_true(lk.Image(lk.resample(tensor, spacing=2))[:, 1:-1, 1:-1, 1:-1], atol=0.05)
     lk.write(tmp_path / "again.nrrd", lk.reorient(tensor, "AIL")[0])
     assert_lies_true(lk.read(tmp_path / "again.nrrd"), atol=0.05)
+
+
+def test_a_collated_batch_of_metatensors(saved):
+    loaded = Dataset([saved] * 2, LoadImage(ensure_channel_first=True))
+    batch = list_data_collate([loaded[0], loaded[1]])
+    for call in (
+        lambda x, **o: lk.gaussian_filter(x, 2, **o),
+        lambda x, **o: lk.resample(x, spacing=2, **o),
+    ):
+        second = decollate_batch(call(batch, batch=True))[1]
+        assert torch.equal(second, call(loaded[1]))
+        assert torch.allclose(second.affine, call(loaded[1]).affine)
+
+
+def test_reorient_gives_a_metatensor_the_axes_that_monai_would(saved):
+    tensor = LoadImage(ensure_channel_first=True)(saved)
+    ours, theirs = lk.reorient(tensor, "AIL"), Orientation("AIL")(tensor)
+    assert torch.equal(ours, theirs) and torch.allclose(ours.affine, theirs.affine)
+
+
+def test_an_affine_that_nothing_stated_or_that_is_stale_is_not_used(saved, tmp_path):
+    mask = LoadImage(ensure_channel_first=True)(saved) > 1
+    for cut in (mask[0, 5], mask[0, ::2], mask[0].permute(2, 1, 0)):
+        with pytest.raises(ValueError, match="does not record in its affine"):
+            lk.regions(cut)
+    assert lk.regions(SpatialCrop(roi_start=(0, 0, 0), roi_end=(9, 9, 9))(mask))["unit"] == "mm"
+    lk.write(tmp_path / "a.png", np.ones((20, 30), bool))
+    for plain in (LoadImage()(tmp_path / "a.png"), MetaTensor(torch.ones(4, 5))):
+        assert lk.regions(plain)["size_unit"] == "px"
+        assert isinstance(lk.box_filter(plain), MetaTensor)
+    assert lk.regions(MetaTensor((scan() > 0).array), scan())["size_unit"] == "mm³"
 
 
 def test_a_metatensor_of_slices_and_a_batch_of_them():

@@ -242,7 +242,7 @@ def test_an_image_on_another_grid_is_not_written_like_this_one(tmp_path):
         )
         for x in (1, -1)
     )
-    with pytest.raises(ValueError, match=r"different grids; call lesionkit\.resample"):
+    with pytest.raises(ValueError, match=r"different grids.*call lesionkit\.resample"):
         lk.write(tmp_path / "a.nii", mirrored, like=upright)
 
 

@@ -76,10 +76,18 @@ def test_masks_are_never_interpolated_by_default(tmp_path):
     small = lk.Image(labels.array % 5, image.spacing)
     picture = lk.Image((image.array > -2000) * np.uint8(255), image.spacing)
     masks = [image > 0, labels, lk.read_mask(tmp_path / "a.nii")[1:], labels * (image > 0)]
-    for mask in (*masks, small, picture):
+    for mask in (*masks, small, small.astype(np.float32), picture):
         result = lk.resample(mask, spacing=1.1)
         assert result.dtype == mask.dtype and set(np.unique(result)) <= set(np.unique(mask))
-    for values in (image, scan(dtype="uint8"), labels * image, np.where(labels, image.array, 0)):
+    canvas = np.zeros_like(labels, np.int16)
+    canvas[...] = image
+    for values in (
+        image,
+        canvas,
+        scan(dtype="uint8"),
+        labels * image,
+        np.where(labels, image.array, 0),
+    ):
         assert lk.resample(values, spacing=1.1).dtype == np.float32
 
 

@@ -71,7 +71,7 @@ def test_regions_make_a_table(mask):
     assert table.loc[1, ["start_slice", "start_column", "stop_row"]].tolist() == [3, 12, 13]
     centroids = table[["centroid_slice", "centroid_row", "centroid_column"]]
     np.testing.assert_array_equal(centroids, found["centroid"])
-    assert "box" in found and pickle.loads(pickle.dumps(found)).get("box").shape == (2, 6)
+    assert "box" in found.copy() and pickle.loads(pickle.dumps(found)).get("box").shape == (2, 6)
     assert pd.DataFrame(lk.regions(mask * 0)).shape == (0, len(found) - 4)
 
 

@@ -72,7 +72,7 @@ def turn_onto_stack(stack: Stack, name: str, grid: Grid | None) -> turns.Turn | 
         target = target.without(0)  # one slice serves for all
         if grid.is_placed and target.is_placed:
             target = turns.through(target, grid)
-    return turns.turn_to_match(name, grid, target)
+    return turns.turn_to_match(name, grid, target, layout.name)
 
 
 def _differs_by_short_axes(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:

@@ -1,6 +1,8 @@
 """What the axes of an array mean: which run through space, how far apart, and where."""
 
+import itertools
 import operator
+import os
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
@@ -10,6 +12,8 @@ from lesionkit.core import checks as check
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.types import Spacing
 
+_SOURCES = itertools.count()
+
 
 class Grid(NamedTuple):
     """Describes one array. A change of the array's axes gives a new grid, so none goes stale.
@@ -18,10 +22,10 @@ class Grid(NamedTuple):
         shape: Of the whole array.
         axes: Those that run through space. The others hold channels or separate images.
         spacing: Millimetres along each of `axes`, or None if unknown.
-        placement: Where the voxels lie, if there is a spacing. Its x is the last of `axes`.
+        placement: Where the voxels lie, given a spacing. Its x is the last of `axes`.
         is_placed: True if that place was stated. Otherwise it only relates an image to its views.
-        source: The placement of the image of which this is a view.
-        has_mixed_spacing: True for a stack of images whose spacings differ.
+        source: A number shared by an image, its views and the results made from them.
+        spacing_problem: Why there is no spacing, if pixels must not be used in its place.
         holds_labels: True if integers on it are known to be labels, with no values between them.
     """
 
@@ -30,10 +34,10 @@ class Grid(NamedTuple):
     spacing: tuple[float, ...] | None = None
     placement: Geometry | None = None
     is_placed: bool = False
-    source: Geometry | None = None
+    source: int = 0
     color_axis: int | None = None
     inverted: bool = False
-    has_mixed_spacing: bool = False
+    spacing_problem: str | None = None
     holds_labels: bool = False
 
     @property
@@ -49,13 +53,13 @@ class Grid(NamedTuple):
         """The same axes, as an image in its own right at another place."""
         spacing = placement.spacing[: len(self.axes)][::-1]
         return self._replace(
-            spacing=spacing, placement=placement, is_placed=is_placed, source=placement
+            spacing=spacing, placement=placement, is_placed=is_placed, source=new_source()
         )
 
     def unplaced(self) -> "Grid":
         """The spacing alone, for values that belong to no one place."""
         if self.spacing is None or len(self.axes) < 2:
-            return self._replace(spacing=None, placement=None, is_placed=False, source=None)
+            return self._replace(spacing=None, placement=None, is_placed=False)
         return self.at(Geometry.upright(self.spacing[::-1]), is_placed=False)
 
     def viewed(
@@ -76,9 +80,10 @@ class Grid(NamedTuple):
         starts, strides = starts or [0] * len(self.shape), strides or [1] * len(self.shape)
         axes = tuple([new for new, old in enumerate(sources) if old in self.axes])
         spacing, placement = None, None
-        if self.spacing is not None and self.placement is not None:
-            kept = [self.axes.index(old) for old in sources if old in self.axes]
+        kept = [self.axes.index(old) for old in sources if old in self.axes]
+        if self.spacing is not None:
             spacing = tuple([self.spacing[i] * abs(strides[self.axes[i]]) for i in kept])
+        if self.placement is not None:
             backwards, missing = self.axes[::-1], len(self.placement.origin) - len(self.axes)
             order = [len(self.axes) - 1 - i for i in reversed(kept)]
             order += [i for i in range(len(self.placement.origin)) if i not in order]
@@ -187,6 +192,10 @@ class Grid(NamedTuple):
         if gone & set(self.axes):
             grid = grid.unplaced()
         return grid.reshaped(shape)
+
+
+def new_source() -> int:
+    return os.getpid() << 40 | next(_SOURCES)
 
 
 def stated_grid(

@@ -22,6 +22,7 @@ class Layout:
     An axis of length 1 is not a direction, so a volume of one slice becomes an image.
 
     Attributes:
+        name: Of the argument, for messages.
         given: The shape of the caller's array.
         space: The two or three of its axes that the caller counts as one image's.
         directions: Those of them that backends see.
@@ -30,12 +31,14 @@ class Layout:
 
     def __init__(
         self,
+        name: str,
         given: tuple[int, ...],
         batch: bool,
         channel_axis: int | None,
         space: tuple[int, ...],
         directions: tuple[int, ...],
     ) -> None:
+        self.name = name
         self.given, self.batch, self.channel_axis = given, batch, channel_axis
         self.space, self.directions = space, directions
         self.shape = tuple([given[axis] for axis in directions])
@@ -93,7 +96,7 @@ class Layout:
             for axes in (self.space, self.directions)
         )
         given = self.given[:gone] + self.given[gone + 1 :]
-        return Layout(given, self.batch, None, space, directions)
+        return Layout(self.name, given, self.batch, None, space, directions)
 
     def per_axis(self, name: str, value: Any, checked: Callable[[str, Any], T]) -> tuple[T, ...]:
         """A value for each direction, from one value or one per axis."""
@@ -138,7 +141,7 @@ def layout_of(
     directions = list(space)
     if len(space) == 3 and short and not keeps_thin_axis:
         directions.remove(short[0])
-    return Layout(given, batch, channel_axis, tuple(space), tuple(directions))
+    return Layout(name, given, batch, channel_axis, tuple(space), tuple(directions))
 
 
 def _shape_problem(name: str, shape: tuple[int, ...], batch: bool, channel_axis: int | None) -> str:

@@ -23,10 +23,8 @@ def spacing_of(stack: Stack, spacing: Spacing) -> tuple[float, ...] | None:
     grid = stack.grid
     if grid is None:
         return None
-    if grid.has_mixed_spacing:
-        raise ValueError(
-            "the images of the batch differ in spacing; pass them one by one, or resample them"
-        )
+    if grid.spacing_problem:
+        raise ValueError(grid.spacing_problem)
     if grid.spacing is None or grid.axes == stack.layout.directions:
         return grid.spacing
     for axis in stack.layout.directions:

@@ -61,7 +61,7 @@ def onto(grid: Grid, target: Grid) -> Regridding:
     shape = [next(lengths) if axis is None else grid.shape[axis] for axis in sources]
     axes = tuple([new for new, old in enumerate(sources) if old is None])
     new = grid.viewed(shape, sources)._replace(axes=axes).at(target.placement, target.is_placed)
-    new = new._replace(spacing=target.spacing, source=target.source)
+    new = new._replace(spacing=target.spacing)
 
     own, wanted = grid.placement.in_3d(), target.placement.in_3d()
     are_slices = len(grid.axes) == len(target.axes) == 2

@@ -119,11 +119,13 @@ def different_grids(name: str, grid: Grid, target_name: str, target: Grid) -> Va
     def described(each: Grid) -> str:
         return f"shape {each.shape}, {each.geometry or f'spacing {each.spacing}'}"
 
-    return ValueError(
-        f"{target_name} and {name} lie on different grids; call lesionkit.resample({name}, "
-        f"like={target_name}) first, or pass {name}.array to pair them index by index.\n"
+    error = ValueError(
+        f"{target_name} and {name} lie on different grids; if they show the same place, call "
+        f"lesionkit.resample({name}, like={target_name}) first.\n"
         f"  {target_name}: {described(target)}\n  {name}: {described(grid)}"
     )
+    error.add_note(f"To pair them index by index, wherever they lie, pass {name}.array.")
+    return error
 
 
 def turn_towards(grid: Grid, letters: str, axes: Sequence[int]) -> Turn:

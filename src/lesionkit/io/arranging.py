@@ -34,7 +34,7 @@ def _placed_like(image: Image, like: Any) -> Image:
     grid, target = opened(image).grid, opened(like).grid
     if target is None:
         raise TypeError(f"like must be an Image or the path of one, not {type(like).__name__}")
-    if turn := turns.turn_to_match("array", grid, target, "like"):
+    if turn := turns.turn_to_match("array", grid, target, "scan"):
         image = turn.of_array(image)
 
     shape, lengths = image.shape, target.lengths

@@ -74,10 +74,11 @@ def save_figure(figure: Any, path: Path) -> None:
 
 def with_slice_axis(array: Array, image: Image) -> Array:
     """Readers drop the third axis of a 2-D file's geometry, and take any third axis for slices."""
-    is_flat = len(image.spacing or ()) == 2 and not image.color
-    if is_flat and (len(image.placement().origin) == 3 or array.size > math.prod(array.shape[-2:])):
+    if len(image.spacing or ()) != 2 or image.color:
+        return array
+    if array.size > math.prod(array.shape[-2:]):
         return array[..., None, :, :]
-    return array
+    return array.reshape(1, *array.shape[-2:]) if len(image.placement().origin) == 3 else array
 
 
 def storable(array: Array) -> Array:

@@ -1,5 +1,6 @@
 """The statistics of labelled regions, and the table in which `regions` gives them."""
 
+import copy
 import functools
 from collections.abc import Mapping
 from types import MappingProxyType
@@ -85,6 +86,9 @@ class Regions(dict[str, Any]):
 
     def __contains__(self, key: object) -> bool:
         return super().__contains__(key) or key in self._grouped
+
+    def copy(self) -> "Regions":
+        return copy.copy(self)
 
     def get(self, key: str, default: Any = None) -> Any:
         return self[key] if key in self else default  # noqa: SIM401

@@ -10,8 +10,8 @@ import numpy as np
 from lesionkit.core import checks as check
 from lesionkit.core import dtypes, regridding
 from lesionkit.core.frameworks import framework_of
-from lesionkit.core.grid import Grid
-from lesionkit.core.images import ArrayT
+from lesionkit.core.grid import Grid, new_source
+from lesionkit.core.images import ArrayT, monai
 from lesionkit.core.images.opening import opened
 from lesionkit.core.parameters import make_room, value_ranges
 from lesionkit.core.stack import MAX_PIXELS, Stack
@@ -19,7 +19,7 @@ from lesionkit.core.turns import FALLING, RISING, turn_towards
 from lesionkit.core.types import Array, ArrayLike, BackendName, Extent, Spacing
 from lesionkit.reference import layout, sampling
 
-#: Integers from 0 up to this are taken for labels, as no scan has so few grey levels.
+#: Whole numbers from 0 up to this are taken for labels, as no scan has so few grey levels.
 MOST_GUESSED_LABEL = 16
 
 
@@ -42,7 +42,7 @@ def resample(
         like: The image whose grid to take instead. It may be oblique or sheared.
         order: 0 takes the nearest voxel, 1 is linear, and 3 is the cubic B-spline. By default it is
             0 for a mask and 1 for the rest. A mask is bool, what `read_mask` gives, the labels of
-            any result, or integers that are all from 0 to 16, or all 0 and 255.
+            any result, or whole numbers that are all from 0 to 16, or all 0 and 255.
         fill: The value of voxels that lie beyond the image.
 
     Returns:
@@ -93,7 +93,8 @@ def reorient(
         image: An `Image` with a geometry.
         axes: The side of the patient towards which x, y and z should run, as in ITK and nibabel. x
             is the array's last axis, so "LPS" gives axial slices from the feet up. An oblique scan
-            comes as near as it can, and a slice takes the two letters that lie in its plane.
+            comes as near as it can, and a slice takes the two letters that lie in its plane. In a
+            MetaTensor x is the first spatial axis, as MONAI has it.
 
     Returns:
         A copy in row-major order, in which every voxel keeps its place in the scanner.
@@ -109,13 +110,16 @@ def reorient(
             "image has no geometry, so its orientation is unknown; use lesionkit.read(), or "
             "lesionkit.Image(image, geometry=...)"
         )
-    turn = turn_towards(scan.grid, _checked_letters(axes, len(scan.axes)), scan.axes)
+    letters = _checked_letters(axes, len(scan.axes))
+    turn = turn_towards(
+        scan.grid, letters[::-1] if monai.is_metatensor(image) else letters, scan.axes
+    )
     grid = turn.of_grid(scan.grid)
     scan.array = turn.of_array(scan.array)
     stack = scan.stack(backend, dtypes.PIXELS_AND_LABELS)
     out = stack.empty(stack.framework.dtype(stack.data))
     stack.backend.run(layout.copy, stack.data, out)
-    return scan.result(stack, out, grid._replace(source=grid.placement), scan.axes, True)
+    return scan.result(stack, out, grid._replace(source=new_source()), scan.axes, True)
 
 
 class _Scan:
@@ -155,6 +159,8 @@ def _space_last(ndim: int, axes: Sequence[int]) -> list[int]:
 
 
 def _with_spacing(name: str, grid: Grid | None) -> Grid:
+    if grid is not None and grid.spacing_problem:
+        raise ValueError(grid.spacing_problem)
     if grid is None or grid.spacing is None:
         raise ValueError(
             f"{name} has no spacing; give it one with lesionkit.Image({name}, spacing=...)"
@@ -179,15 +185,12 @@ def _checked_target(scan: _Scan, like: ArrayLike) -> Grid:
 
 def _is_mask(scan: _Scan, backend: BackendName) -> bool:
     kind = framework_of(scan.array).dtype(scan.array).kind
-    if kind not in "ui":
-        return kind == "b"
-    assert scan.grid
-    if scan.grid.holds_labels:
+    if kind == "b" or (kind in "ui" and scan.grid and scan.grid.holds_labels):
         return True
     stack = scan.stack(backend, dtypes.PIXELS_AND_LABELS)
-    # One row from the middle shows most scans for what they are.
-    row = stack.data[(slice(1), *[slice(n // 2, n // 2 + 1) for n in stack.shape[:-1]])]
-    return _looks_like_labels(stack, row) and _looks_like_labels(stack, stack.data)
+    # A few voxels show most scans for what they are.
+    few = stack.data[(slice(1), *[slice(n // 16, None, n // 8 + 1) for n in stack.shape])]
+    return _looks_like_labels(stack, few) and _looks_like_labels(stack, stack.data)
 
 
 def _looks_like_labels(stack: Stack, images: Array) -> bool:
@@ -195,7 +198,9 @@ def _looks_like_labels(stack: Stack, images: Array) -> bool:
     low, high = float(bounds.min()), float(bounds.max())
     if low >= 0 and high == 255:
         return bool(((images == 0) | (images == 255)).all())
-    return low >= 0 and high <= MOST_GUESSED_LABEL
+    if low < 0 or high > MOST_GUESSED_LABEL:
+        return False
+    return stack.framework.dtype(images).kind != "f" or bool((images == images.round()).all())
 
 
 def _checked_fill(stack: Stack, fill: Any, keeps_dtype: bool) -> float:

@@ -3,8 +3,5 @@
 from lesionkit.core.images.base import OnGrid, bare, grid_of, placed
 from lesionkit.core.images.host import Image
 from lesionkit.core.images.kinds import ArrayT
-from lesionkit.core.images.transport import send_images_whole
 
 __all__ = ["ArrayT", "Image", "OnGrid", "bare", "grid_of", "placed"]
-
-send_images_whole()

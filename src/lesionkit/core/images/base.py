@@ -163,7 +163,7 @@ def placed(array: Any, grid: Grid | None) -> Any:
 def _image_kind(array_kind: type) -> type[OnGrid] | None:
     """Each kind is imported on first use, as it needs its library."""
     libraries = {base.__module__.partition(".")[0] for base in array_kind.__mro__}
-    if array_kind is np.ndarray:
+    if array_kind in (np.ndarray, np.memmap):  # joblib hands a worker large arrays as maps
         module, name = "host", "Image"
     elif "dask" in libraries:
         module, name = "lazy", "DaskImage"

@@ -10,7 +10,7 @@ import numpy as np
 from lesionkit.core.images import functions
 from lesionkit.core.images.base import OnGrid, bare
 from lesionkit.core.images.host import Image
-from lesionkit.core.images.pairing import elementwise, index_for, paired
+from lesionkit.core.images.pairing import assign, elementwise, index_for, paired
 
 
 class ForeignImage(OnGrid):
@@ -69,7 +69,7 @@ class MutableImage(ForeignImage):
         return self._array
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self._array[index_for(self, index)] = bare(value)
+        assign(self, index, value)
 
 
 def _add_assignments() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lesionkit.core.images import joining
 from lesionkit.core.images.base import OnGrid, bare, grid_of, placed
-from lesionkit.core.images.pairing import elementwise, paired
+from lesionkit.core.images.pairing import call_paired, elementwise, paired
 
 #: NumPy writes these on an array's methods and on indexing, which already look after the grid.
 ON_METHODS = frozenset({
@@ -23,8 +23,10 @@ ON_HOST_METHODS = ON_METHODS | {
 _ELEMENTWISE = frozenset({
     np.where, np.clip, np.round, np.around, np.fix, np.nan_to_num, np.isclose, np.isposinf,
     np.isneginf, np.real, np.imag, np.copy, np.copyto, np.putmask,
-    np.empty_like, np.zeros_like, np.ones_like, np.full_like,
 })  # fmt: skip
+_BLANKS = frozenset({np.empty_like, np.zeros_like, np.ones_like, np.full_like})
+#: These pair their arguments voxel by voxel, but give no image.
+_PAIRING = frozenset({np.average, np.extract, np.place, np.histogram, np.vdot})
 #: Elementwise in their first argument; the others are tables.
 _LOOK_UPS = frozenset({np.isin, np.digitize, np.interp})
 
@@ -35,9 +37,13 @@ def call_function(
     gives_indices = function is np.where and len(args) == 1
     if function in _ELEMENTWISE and not gives_indices and options.get("subok", True):
         return elementwise(function, *args, **options)
+    if function in _PAIRING:
+        return call_paired(function, args, options)
     result = function(*map(_bare_argument, args), **bare(options))
     if not args or options.get("out") is not None:
         return result
+    if function in _BLANKS and options.get("subok", True) and (grid := grid_of(args[0])):
+        return placed(result, grid._replace(holds_labels=False).broadcast(result.shape))
     if function in _LOOK_UPS:
         return placed(result, grid_of(args[0]))
     if function in (np.concatenate, np.stack):

@@ -11,10 +11,10 @@ from lesionkit.core.frameworks import framework_of
 from lesionkit.core.frameworks.host import NUMPY
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.grid import stated_grid
-from lesionkit.core.images import functions
+from lesionkit.core.images import functions, transport
 from lesionkit.core.images.base import OnGrid, bare, placed
 from lesionkit.core.images.opening import opened
-from lesionkit.core.images.pairing import elementwise, index_for
+from lesionkit.core.images.pairing import assign, elementwise, index_for
 from lesionkit.core.types import Spacing
 
 
@@ -48,6 +48,7 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
         inverted: bool | None = None,
     ) -> "Image":
         values, own, _ = opened(array)
+        transport.introduce(Image)
         framework = framework_of(values, takes_dask=True)
         adopted = framework.adopt("array", values)
         if framework is NUMPY:
@@ -85,7 +86,7 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
         return self._indexed(index_for(self, index))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.array[index_for(self, index)] = bare(value)
+        assign(self, index, value)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: Any, *args: Any, **options: Any) -> Any:
         return functions.call_ufunc(ufunc, method, args, options)
@@ -145,3 +146,6 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
 
     def _reduced(self, result: Any, axis: int | Sequence[int] | None) -> Any:
         return self._derived(result, lambda grid: grid.reduced(axis, result.shape))
+
+
+transport.introduce(Image)

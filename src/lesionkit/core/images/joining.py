@@ -7,6 +7,8 @@ import numpy as np
 from lesionkit.core.grid import Grid
 from lesionkit.core.turns import spacings_agree
 
+_MIXED = "the images of the batch differ in spacing; pass them one by one, or resample them"
+
 
 def concatenated(grids: Sequence[Grid | None], axis: int) -> Grid | None:
     """It has a place if each part lies where the whole would put it, and else only a spacing."""
@@ -16,7 +18,8 @@ def concatenated(grids: Sequence[Grid | None], axis: int) -> Grid | None:
     axis %= len(parts[0].shape)
     whole = _extended(parts, axis)
     if not all(_same_spacing(grid, parts[0]) for grid in parts):
-        return whole._replace(spacing=None, has_mixed_spacing=True).unplaced()
+        problem = parts[0].spacing_problem or _MIXED
+        return whole._replace(spacing=None, spacing_problem=problem).unplaced()
     return whole if _follow_on(parts, axis) else whole.unplaced()
 
 
@@ -59,13 +62,13 @@ def lie_alike(grid: Grid, other: Grid) -> bool:
 
 
 def _same_spacing(grid: Grid, other: Grid) -> bool:
-    if grid.has_mixed_spacing or (grid.spacing is None) != (other.spacing is None):
+    if grid.spacing_problem or (grid.spacing is None) != (other.spacing is None):
         return False
     return spacings_agree(grid, other)
 
 
 def _is_slice(grid: Grid, first: Grid) -> bool:
-    has_third_axis = grid.placement is not None and len(grid.placement.origin) == 3
+    has_third_axis = bool(grid.spacing and grid.placement and len(grid.placement.origin) == 3)
     return has_third_axis and len(grid.axes) == 2 and grid.axes == first.axes
 
 

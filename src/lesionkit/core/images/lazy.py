@@ -7,10 +7,10 @@ import dask.array as da
 import numpy as np
 
 from lesionkit.core.grid import Grid
+from lesionkit.core.images import transport
 from lesionkit.core.images.base import OnGrid, grid_of, placed
 from lesionkit.core.images.foreign import ForeignImage, keeping_the_grid
 from lesionkit.core.images.joining import lie_alike
-from lesionkit.core.images.transport import send_images_whole
 
 
 class DaskImage(ForeignImage, da.Array):  # type: ignore[misc]
@@ -46,7 +46,7 @@ def cut_from_an_image(array: Any) -> tuple[Any, Grid | None]:
     """
     if not isinstance(array._meta, OnGrid) or np.isnan(array.shape).any():
         return array, None
-    send_images_whole()
+    transport.introduce(type(array._meta))
     corners = (array.blocks[(end,) * array.ndim] for end in (0, -1))
     first, last = map(grid_of, da.compute(*corners))
     chunks = array.map_blocks(np.asarray, meta=np.asarray(array._meta))

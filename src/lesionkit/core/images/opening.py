@@ -28,7 +28,7 @@ def opened(image: Any, other_axes: int = 0) -> Opened:
         return Opened(image.array, grid_of(image))
     if isinstance(image, list | tuple) and image and isinstance(image[0], OnGrid):
         return Opened(np.stack(bare(image)), joining.stacked(list(map(grid_of, image)), 0))
-    if hasattr(image, "as_tensor") and hasattr(image, "applied_operations"):
+    if monai.is_metatensor(image):
         grid = monai.grid_of_tensor(image, other_axes)
         if grid is not None:
             return Opened(

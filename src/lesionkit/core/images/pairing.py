@@ -12,8 +12,11 @@ from lesionkit.core.images.base import OnGrid, bare, grid_of, placed
 from lesionkit.core.turns import different_grids, long_axes, spacings_agree, turn_onto
 
 
-def paired(operands: Sequence[Any]) -> tuple[list[Any], Grid | None]:
-    """The operands as bare arrays in the first image's order, and the grid that they share."""
+def paired(operands: Sequence[Any], may_differ: bool = False) -> tuple[list[Any], Grid | None]:
+    """The operands as bare arrays in the first image's order, and the grid that they share.
+
+    With `may_differ`, images on different grids pair index by index, and are no error.
+    """
     arrays = [bare(operand) for operand in operands]
     grids = {i: grid for i, operand in enumerate(operands) if (grid := grid_of(operand))}
     if not grids:
@@ -29,12 +32,14 @@ def paired(operands: Sequence[Any]) -> tuple[list[Any], Grid | None]:
         turn = turn_onto(grid, leader)
         if turn is not None and turn.changes_nothing:
             continue
-        if _have_one_source(grid, leader):
+        if grid.source == leader.source:
             is_shared = False
-        elif turn is None:
-            raise different_grids("b", grid, "a", leader)
-        else:
+        elif turn is not None:
             arrays[i] = turn.of_array(arrays[i])
+        elif may_differ:
+            is_shared = False
+        else:
+            raise different_grids("b", grid, "a", leader)
     if not is_shared:
         return arrays, None
     labels = [i for i, grid in grids.items() if grid.holds_labels]
@@ -69,6 +74,12 @@ def elementwise(function: Callable[..., Any], *args: Any, **options: Any) -> Any
     return finished(result, *targets)
 
 
+def call_paired(function: Callable[..., Any], args: Sequence[Any], options: dict[str, Any]) -> Any:
+    """The result is bare."""
+    arrays, _ = paired([*args, *options.values()])
+    return function(*arrays[: len(args)], **dict(zip(options, arrays[len(args) :], strict=True)))
+
+
 def index_for(image: OnGrid, index: Any) -> Any:
     """A mask that serves as an index is paired with the image, as an operand is."""
     if isinstance(index, tuple):
@@ -78,14 +89,17 @@ def index_for(image: OnGrid, index: Any) -> Any:
     return paired([image, index])[0][1] if "bool" in str(index.array.dtype) else index.array
 
 
+def assign(image: OnGrid, index: Any, value: Any) -> None:
+    """A patch may be pasted anywhere. What lies in that very place is turned to fit."""
+    index, grid = index_for(image, index), grid_of(value)
+    if grid is not None and grid.is_placed:
+        (_, value), _ = paired([image._indexed(index), value], may_differ=True)
+    image.array[index] = bare(value)
+
+
 def _is_no_picture(value: Any) -> bool:
     return getattr(value, "ndim", 0) == 0 or "bool" in str(value.dtype)
 
 
 def _how_much_is_known(grid: Grid) -> tuple[int, bool, bool]:
     return len(long_axes(grid)), grid.is_placed, grid.spacing is not None
-
-
-def _have_one_source(grid: Grid, other: Grid) -> bool:
-    assert grid.source and other.source
-    return grid.source.matches(other.source, grid.lengths)

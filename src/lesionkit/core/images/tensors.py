@@ -9,7 +9,12 @@ import torch
 
 from lesionkit.core.images.base import bare
 from lesionkit.core.images.foreign import MutableImage, keeping_the_grid
+from lesionkit.core.images.pairing import call_paired
 
+_PAIRING = (
+    "where", "masked_select", "masked_fill", "masked_fill_", "add", "sub", "mul", "div", "maximum",
+    "minimum", "logical_and", "logical_or", "logical_xor", "eq", "ne", "lt", "le", "gt", "ge",
+)  # fmt: skip
 _TURNS_IN_PLACE = ("t_", "transpose_", "swapaxes_", "swapdims_", "as_strided_", "set_")
 
 
@@ -29,6 +34,8 @@ class TensorImage(MutableImage, torch.Tensor):  # type: ignore[misc, override]
             args[0]._grid = None
         elif name in ("flip", "permute") and function is getattr(torch, name):
             return getattr(args[0], name)(*args[1:], **(options or {}))
+        if name in _PAIRING:
+            return call_paired(function, args, options or {})
         return function(*bare(args), **bare(options or {}))
 
     def permute(self, *axes: Any, dims: Any = ()) -> Any:
