@@ -18,13 +18,18 @@ struct RowStretch : Stretch {
       for (const Taps& own : taps) needed.push_back(own.voxels[0]);
       return;
     }
-    for (const Taps& own : taps)
-      needed.insert(needed.end(), own.voxels.begin(), own.voxels.begin() + own.count);
-    std::ranges::sort(needed);
-    needed.erase(std::unique(needed.begin(), needed.end()), needed.end());
-    for (Taps& own : taps)
-      for (int tap = 0; tap < own.count; ++tap)
-        own.voxels[tap] = std::ranges::lower_bound(needed, own.voxels[tap]) - needed.begin();
+    constexpr i32 unused = -1;
+    std::vector<i32> places(source_end - source_begin, unused);
+    for (Taps& own : taps) {
+      for (int tap = 0; tap < own.count; ++tap) {
+        i32& place = places[own.voxels[tap]];
+        if (place == unused) {
+          place = static_cast<i32>(needed.size());
+          needed.push_back(own.voxels[tap]);
+        }
+        own.voxels[tap] = place;
+      }
+    }
   }
 
   /// With order 0, the row for each index of the output, which leaves nothing for a pass to do.
@@ -50,7 +55,7 @@ struct Block {
   std::vector<const std::byte*> rows;
 };
 
-/// Takes tiles through their passes. Each thread has one.
+/// Takes tiles through their passes. Each task has one.
 class TileSampler {
  public:
   /// `sequence` holds the axes in the order of their passes.
@@ -260,13 +265,18 @@ void sample_box(const Sampling& sampling, const Axes<AlignedAxis>& axes, AxisOrd
   const auto rows = cut<RowStretch>(axes.y, begin.y, end.y, size.y);
   const auto columns = cut<ColumnStretch>(axes.x, begin.x, end.x, size.x, sampling.out.dtype);
   const Extent cuts{std::ssize(planes), std::ssize(rows), std::ssize(columns)};
-  std::vector<std::unique_ptr<TileSampler>> samplers(workers);
-  parallel_for(sampling.out.count * volume(cuts), workers, [&](Index index, int worker) {
+  // A task takes a run of tiles, whose memory then tends to stay with one core's cache.
+  const Index tiles = sampling.out.count * volume(cuts);
+  const Index tasks = workers > 1 ? lesser<Index>(tiles, 4 * workers) : 1;
+  parallel_for(tasks, workers, [&](Index task, int) {
     std::optional<FlushTinyResults> flush;  // a spline fades into a background of zeros
     if (sampling.order() == 3) flush.emplace();
-    if (!samplers[worker]) samplers[worker] = std::make_unique<TileSampler>(sampling, sequence);
-    const Extent place = unravelled(index, cuts);
-    samplers[worker]->run(index / volume(cuts), planes[place.z], rows[place.y], columns[place.x]);
+    TileSampler sampler(sampling, sequence);
+    for (Index index = tiles * task / tasks; index < tiles * (task + 1) / tasks; ++index) {
+      check_interrupt();
+      const Extent place = unravelled(index, cuts);
+      sampler.run(index / volume(cuts), planes[place.z], rows[place.y], columns[place.x]);
+    }
   });
 }
 

@@ -24,7 +24,7 @@ double AlignedAxis::position(Index index) const {
   return std::abs(exact - half_steps) <= grid_tolerance ? half_steps : exact;
 }
 
-Taps AlignedAxis::taps_at(Index index) const {
+void AlignedAxis::find_taps(Index index, Taps& taps) const {
   const auto length = static_cast<Index>(length_);
   double at = position(index);
   if (order_ == 0) at += 0.5;
@@ -35,20 +35,20 @@ Taps AlignedAxis::taps_at(Index index) const {
   if (is_single_precision_ && past > 0)
     past = clamped(std::rint(past * 0x1p24), 1.0, 0x1p24 - 1) * 0x1p-24;
 
-  Taps taps{.count = order_ == 0 || past > 0 ? order_ + 1 : order_};
+  taps.count = order_ == 0 || past > 0 ? order_ + 1 : order_;
   taps.weights = order_ == 3 ? spline_weights(past) : std::array<double, 4>{1 - past, past};
   const Index first = static_cast<Index>(below) - order_ / 2;
   for (int tap = 0; tap <= order_; ++tap) {
     const Index voxel = border_source(first + lesser(tap, taps.count - 1), length, Border::mirror);
     taps.voxels[tap] = static_cast<i32>(is_reversed_ ? length - 1 - voxel : voxel);
   }
-  return taps;
 }
 
 Stretch AlignedAxis::stretch(Index begin, Index end) const {
   Stretch stretch{begin, end, static_cast<Index>(length_), 0, std::vector<Taps>(end - begin)};
   for (Index index = begin; index < end; ++index) {
-    const Taps& taps = stretch.taps[index - begin] = taps_at(index);
+    Taps& taps = stretch.taps[index - begin];
+    find_taps(index, taps);
     for (int tap = 0; tap <= order_; ++tap) {
       stretch.source_begin = lesser<Index>(stretch.source_begin, taps.voxels[tap]);
       stretch.source_end = greater<Index>(stretch.source_end, taps.voxels[tap] + 1);

@@ -40,7 +40,7 @@ class AlignedAxis {
 
  private:
   double position(Index index) const;
-  Taps taps_at(Index index) const;
+  void find_taps(Index index, Taps& taps) const;
 
   double step_, offset_, length_;
   int order_;
