@@ -101,6 +101,20 @@ def test_a_very_long_axis(order, slope):
         assert_allclose(grid.resample(engine, image, order=order), expected, rtol=0, atol=2e-6)
 
 
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_rows_about_as_long_as_a_vector(order, dtype):
+    """A row too short for a vector must be staged. The sanitizers see it if one is not."""
+    for width in (1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65):
+        image = scene((4, width), dtype)
+        for steps in ([1.1, 0.9], [0.9, 1.1], rotation(2, 0.02)):
+            grid = centred(image.shape, steps, image.shape, shift=0.013)
+            expected = grid.resample(REFERENCE, image, order=order)
+            for engine in CPU_ENGINES:
+                actual = grid.resample(engine, image, order=order)
+                assert_allclose(actual, expected, rtol=0, atol=2e-6 * span(dtype))
+
+
 @each_grid
 @pytest.mark.parametrize("order", [0, 1, 3])
 @pytest.mark.parametrize("dtype", DTYPES)
