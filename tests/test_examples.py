@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import os
 import re
 import runpy
 from pathlib import Path
@@ -17,9 +18,11 @@ MODULES = sorted(
     for path in PACKAGE.rglob("*.py")
     if ">>>" in path.read_text()
 )
+#: .ci/release points this at the last release, whose examples must still run.
+MANUAL = Path(os.environ.get("LESIONKIT_MANUAL", ROOT))
 PAGES = [
     path
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for path in [MANUAL / "README.md", *sorted(MANUAL.glob("docs/*.md"))]
     if "```python" in path.read_text()
 ]
 
@@ -38,6 +41,15 @@ def test_page(page, tmp_path, monkeypatch):
     for block in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M):
         exec(block, names)
     assert "lk" in names
+
+
+def test_page_of_the_api():
+    blocks = re.findall(r"^```pycon\n(.*?)^```", (MANUAL / "docs/api.md").read_text(), re.S | re.M)
+    examples = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks), {"np": np, "lk": lk}, "api", None, 0
+    )
+    failed, tried = doctest.DocTestRunner().run(examples)
+    assert tried > failed == 0
 
 
 def test_the_api_page_is_current():
