@@ -1,5 +1,6 @@
 """The grid onto which an image is resampled, and the map from there back to the image."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lesionkit.core.geometry import Geometry
-from lesionkit.core.grid import Grid
+from lesionkit.core.grid import Grid, new_source
 from lesionkit.core.types import Array
 
 #: Headers round their spacings, which must not add a row of voxels.
@@ -29,6 +30,44 @@ class Regridding(NamedTuple):
 
 def to_spacing(grid: Grid, axes: Sequence[int], spacing: Sequence[float]) -> Regridding:
     """The two grids share their centre, and the new one covers the old, as the IBSI has it."""
+    assert grid.placement
+    new = _to_spacing(grid._replace(source=0), tuple(axes), tuple(spacing))
+    assert new.grid.placement
+    placement = grid.placement if new.grid.placement == grid.placement else new.grid.placement
+    return Regridding(new.grid.at(placement, grid.is_placed), axes, new.mapping)
+
+
+def onto(grid: Grid, target: Grid) -> Regridding:
+    assert grid.placement and target.placement
+    before = [axis for axis in range(grid.axes[-1]) if axis not in grid.axes]
+    after = range(grid.axes[-1] + 1, len(grid.shape))
+    shape = [grid.shape[axis] for axis in before]
+    shape += [*target.lengths, *[grid.shape[axis] for axis in after]]
+    axes = tuple(range(len(before), len(before) + len(target.axes)))
+    color_axis = grid.color_axis
+    if color_axis is not None:
+        is_after = color_axis in after
+        color_axis = (
+            color_axis + len(shape) - len(grid.shape) if is_after else before.index(color_axis)
+        )
+    new = Grid(
+        tuple(shape),
+        axes,
+        target.spacing,
+        target.placement,
+        target.is_placed,
+        new_source(),
+        color_axis,
+        grid.inverted,
+        holds_labels=grid.holds_labels,
+    )
+    mapping = _mapping(grid.placement, len(grid.axes), target.placement, target.lengths)
+    return Regridding(new, axes, mapping)
+
+
+# Working out a grid takes as long as resampling a slice, and the scans of a study share a few.
+@functools.lru_cache(maxsize=64)
+def _to_spacing(grid: Grid, axes: tuple[int, ...], spacing: tuple[float, ...]) -> Regridding:
     assert grid.spacing
     shape, steps = list(grid.shape), dict(zip(grid.axes, grid.spacing, strict=True))
     starts, strides = [0.0] * len(shape), [1.0] * len(shape)
@@ -41,37 +80,26 @@ def to_spacing(grid: Grid, axes: Sequence[int], spacing: Sequence[float]) -> Reg
         starts[axis] = (grid.shape[axis] - 1 - (shape[axis] - 1) * strides[axis]) / 2
 
     moved = grid.viewed(shape, range(len(shape)), starts, strides)
-    placement = moved.placement
-    assert placement
-    exact = (*reversed(steps.values()), *placement.spacing[len(steps) :])
-    if exact != placement.spacing:
-        placement = Geometry(placement.origin, exact, placement.direction)
+    assert moved.placement
+    exact = (*reversed(steps.values()), *moved.placement.spacing[len(steps) :])
+    placement = Geometry(moved.placement.origin, exact, moved.placement.direction)
     mapping = np.zeros((len(axes), len(axes) + 1))
     for row, axis in enumerate(axes):
         mapping[row, row], mapping[row, -1] = strides[axis], starts[axis]
-    return Regridding(moved.at(placement, grid.is_placed), axes, mapping)
+    return Regridding(moved._replace(placement=placement), axes, mapping)
 
 
-def onto(grid: Grid, target: Grid) -> Regridding:
-    assert grid.placement and target.placement
-    before = [axis for axis in range(grid.axes[-1]) if axis not in grid.axes]
-    after = list(range(grid.axes[-1] + 1, len(grid.shape)))
-    sources = [*before, *[None] * len(target.axes), *after]
-    lengths = iter(target.lengths)
-    shape = [next(lengths) if axis is None else grid.shape[axis] for axis in sources]
-    axes = tuple([new for new, old in enumerate(sources) if old is None])
-    new = grid.viewed(shape, sources)._replace(axes=axes).at(target.placement, target.is_placed)
-    new = new._replace(spacing=target.spacing)
-
-    own, wanted = grid.placement.in_3d(), target.placement.in_3d()
-    are_slices = len(grid.axes) == len(target.axes) == 2
-    if are_slices and len(grid.placement.origin) != len(target.placement.origin):
+@functools.lru_cache(maxsize=64)
+def _mapping(old: Geometry, old_axes: int, new: Geometry, lengths: tuple[int, ...]) -> Array:
+    own, wanted = old.in_3d(), new.in_3d()
+    are_slices = old_axes == len(lengths) == 2
+    if are_slices and len(old.origin) != len(new.origin):
         wanted = replace(wanted, origin=(*wanted.origin[:2], own.origin[2]))
     offset = np.subtract(wanted.origin, own.origin)
     mapping = np.linalg.solve(own.steps(), np.column_stack([wanted.steps()[:, ::-1], offset]))[::-1]
     if are_slices:
-        rows, columns = target.lengths
+        rows, columns = lengths
         corners = [[0, y, x, 1] for y in (0, rows - 1) for x in (0, columns - 1)]
         if np.abs(np.dot(corners, mapping[0])).max() < 0.5:  # they lie in one plane
-            mapping = mapping[1:, 1:]
-    return Regridding(new, axes, np.ascontiguousarray(mapping))
+            return mapping[1:, 1:]
+    return mapping

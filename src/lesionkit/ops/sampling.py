@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +20,7 @@ from lesionkit.reference import layout, sampling
 
 #: Whole numbers from 0 up to this are taken for labels, as no scan has so few grey levels.
 MOST_GUESSED_LABEL = 16
+_SMALL_LABELS = frozenset(range(MOST_GUESSED_LABEL + 1))
 
 
 def resample(
@@ -70,7 +70,7 @@ def resample(
         )
 
     if order is None:
-        order = 0 if _is_mask(scan, backend) else 1
+        order = 0 if _is_mask(scan) else 1
     is_nearest = check.one_of("order", order, (0, 1, 3)) == 0
     stack = scan.stack(backend, dtypes.PIXELS_AND_LABELS if is_nearest else dtypes.PIXELS)
     fill = _checked_fill(stack, fill, is_nearest)
@@ -183,28 +183,31 @@ def _checked_target(scan: _Scan, like: ArrayLike) -> Grid:
     return target
 
 
-def _is_mask(scan: _Scan, backend: BackendName) -> bool:
-    kind = framework_of(scan.array).dtype(scan.array).kind
-    if kind == "b" or (kind in "ui" and scan.grid and scan.grid.holds_labels):
+def _is_mask(scan: _Scan) -> bool:
+    array, framework = scan.array, framework_of(scan.array)
+    dtype = framework.dtype(array)
+    if dtype.kind == "b" or (dtype.kind in "ui" and scan.grid and scan.grid.holds_labels):
         return True
-    stack = scan.stack(backend, dtypes.PIXELS_AND_LABELS)
+    if dtype.kind not in "uif" or 0 in array.shape:
+        return False
     # A few voxels show most scans for what they are.
-    few = stack.data[(slice(1), *[slice(n // 16, None, n // 8 + 1) for n in stack.shape])]
-    return _looks_like_labels(stack, few) and _looks_like_labels(stack, stack.data)
+    few = array[tuple([slice(n // 10, None, n // 5 + 1) for n in array.shape])]
+    seen = set(few.ravel().tolist())
+    if not (seen <= _SMALL_LABELS or seen <= {0, 255}):
+        return False
 
-
-def _looks_like_labels(stack: Stack, images: Array) -> bool:
-    bounds = value_ranges(stack, None, images, None)
+    stack = scan.stack(None, dtypes.PIXELS_AND_LABELS)
+    images, bounds = stack.data, value_ranges(stack, None, stack.data, None)
     low, high = float(bounds.min()), float(bounds.max())
     if low >= 0 and high == 255:
         return bool(((images == 0) | (images == 255)).all())
     if low < 0 or high > MOST_GUESSED_LABEL:
         return False
-    return stack.framework.dtype(images).kind != "f" or bool((images == images.round()).all())
+    return dtype.kind != "f" or bool((images == images.round()).all())
 
 
 def _checked_fill(stack: Stack, fill: Any, keeps_dtype: bool) -> float:
-    if not isinstance(fill, Real | np.bool_):
+    if not isinstance(fill, int | float | np.integer | np.floating | np.bool_):
         raise TypeError(f"fill must be a number, not {fill!r}")
     value = float(fill)
     if keeps_dtype and stack.dtype.kind != "f":
