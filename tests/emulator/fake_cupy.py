@@ -34,6 +34,7 @@ class ndarray:
         self._host, self.device = np.asarray(host), types.SimpleNamespace(id=state.device)
 
     shape = property(lambda self: self._host.shape)
+    strides = property(lambda self: self._host.strides)
     ndim = property(lambda self: self._host.ndim)
     size = property(lambda self: self._host.size)
     dtype = property(lambda self: self._host.dtype)

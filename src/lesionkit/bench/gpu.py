@@ -109,5 +109,5 @@ def _arrays_in(value: Any) -> Iterator[Any]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _arrays_in(item)
-    elif hasattr(value, "dtype"):
+    elif hasattr(value, "__cuda_array_interface__"):
         yield value

@@ -16,7 +16,7 @@ from lesionkit.cohort.cases import Case, collect
 from lesionkit.cohort.naming import refuse_overwriting
 from lesionkit.cohort.table import write_csv
 from lesionkit.core.extras import require
-from lesionkit.core.image import Image
+from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.io.files import replacing, save_figure
 from lesionkit.learn import storage
