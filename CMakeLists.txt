@@ -8,6 +8,7 @@ if(SKBUILD)
 endif()
 option(LESIONKIT_PYTHON "Build the Python modules" OFF)
 option(LESIONKIT_CUDA "Build the CUDA module if nvcc is found" ON)
+option(LESIONKIT_AVX512 "On x86-64, build the AVX-512 kernels too" ON)
 option(LESIONKIT_WERROR "Treat compiler warnings as errors" OFF)
 set(LESIONKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -22,9 +22,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   list(APPEND flags_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
 endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND isas avx2 avx512)
+  list(APPEND isas avx2)
+  if(LESIONKIT_AVX512)
+    list(APPEND isas avx512)
+  endif()
   set_source_files_properties(runtime/isa.cpp runtime/dispatch.cpp
-    PROPERTIES COMPILE_DEFINITIONS LK_X86_ISAS=1)
+    PROPERTIES COMPILE_DEFINITIONS "LK_AVX2=1;LK_AVX512=$<BOOL:${LESIONKIT_AVX512}>")
 endif()
 
 # Their inner loops are a few instructions long, and lose 6% on Zen 3 if they straddle a cache line.

@@ -12,15 +12,17 @@ namespace lk {
 namespace baseline {
 LK_KERNELS(LK_DECLARE)
 }
-
-#if LK_X86_ISAS
 namespace avx2 {
 LK_KERNELS(LK_DECLARE)
 }
 namespace avx512 {
 LK_KERNELS(LK_DECLARE)
 }
+
+#if LK_AVX512
 #define LK_BUILDS(name) {baseline::name, avx2::name, avx512::name}
+#elif LK_AVX2
+#define LK_BUILDS(name) {baseline::name, avx2::name}
 #else
 #define LK_BUILDS(name) {baseline::name}
 #endif

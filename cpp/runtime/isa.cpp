@@ -13,10 +13,12 @@ std::atomic<int> chosen_level{-1};
 
 std::vector<std::string> available_isas() {
   std::vector<std::string> names{"baseline"};
-#if LK_X86_ISAS
+#if LK_AVX2
 #define LK_HAS(feature) __builtin_cpu_supports(feature)
   if (!(LK_HAS("avx2") && LK_HAS("fma") && LK_HAS("bmi") && LK_HAS("bmi2"))) return names;
   names.emplace_back("avx2");
+#endif
+#if LK_AVX512
   if (LK_HAS("avx512f") && LK_HAS("avx512cd") && LK_HAS("avx512dq") && LK_HAS("avx512bw") &&
       LK_HAS("avx512vl") && LK_HAS("avx512ifma") && LK_HAS("avx512vbmi") && LK_HAS("avx512vbmi2") &&
       LK_HAS("avx512vnni") && LK_HAS("avx512vpopcntdq"))
