@@ -31,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 # Their inner loops are a few instructions long, and lose 6% on Zen 3 if they straddle a cache line.
-set_source_files_properties(kernels/box/sums.cpp kernels/regions/morphology.cpp
+set_source_files_properties(kernels/box/sums.cpp kernels/clahe.cpp kernels/regions/morphology.cpp
   PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cpp)

@@ -116,15 +116,12 @@ class Grid(NamedTuple):
 
     def with_axis(self, position: int, length: int) -> "Grid":
         """With a new axis that does not run through space."""
-
-        def shifted(axis: int) -> int:
-            return axis + 1 if axis >= position else axis
-
-        return self._replace(
-            shape=(*self.shape[:position], length, *self.shape[position:]),
-            axes=tuple(map(shifted, self.axes)),
-            color_axis=None if self.color_axis is None else shifted(self.color_axis),
-        )
+        shape, axes, spacing, placement, is_placed, source, color_axis, *rest = self
+        shape = (*shape[:position], length, *shape[position:])
+        axes = tuple([axis + 1 if axis >= position else axis for axis in axes])
+        if color_axis is not None and color_axis >= position:
+            color_axis += 1
+        return Grid._make((shape, axes, spacing, placement, is_placed, source, color_axis, *rest))
 
     def indexed(self, index: Any, shape: Sequence[int]) -> "Grid | None":
         """The grid of `array[index]`, which has `shape`. None if that is not a regular grid."""

@@ -51,8 +51,10 @@ class Stack:
             self.dtype = dtype = image.dtype
         else:
             image, grid, self.place = opened(image, bool(batch) + (channel_axis is not None))
-            framework = framework_of(image, takes_dask)
-            image = framework.adopt(name, image)
+            framework = NUMPY
+            if type(image) is not np.ndarray:
+                framework = framework_of(image, takes_dask)
+                image = framework.adopt(name, image)
             self.dtype = dtype = framework.dtype(image)
         self.grid: Grid | None = grid
         self.framework: Framework = framework

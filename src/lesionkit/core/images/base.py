@@ -151,8 +151,7 @@ def bare(value: Any) -> Any:
 def placed(array: Any, grid: Grid | None) -> Any:
     """A bare array as an image on `grid`. It stays bare if that has fewer than two axes."""
     array_kind: type = type(array)
-    kind = _image_kind(array_kind)
-    if grid is None or len(grid.axes) < 2 or kind is None:
+    if grid is None or len(grid.axes) < 2 or (kind := _image_kind(array_kind)) is None:
         return array
     image = kind._holding(array)
     image._grid = grid
