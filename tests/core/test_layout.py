@@ -44,6 +44,10 @@ def test_a_single_slice_gives_the_2d_result(name, axes):
     np.testing.assert_array_equal(actual, expected, strict=True)
 
 
+def test_a_single_slice_is_plotted_as_an_image():
+    assert lk.segment(IMAGE[..., None]).plot().images[0].get_array().shape == (*IMAGE.shape, 3)
+
+
 def test_a_ring_is_filled():
     assert lk.fill_holes(RING[None])[0, 18, 22] and lk.fill_holes(RING[..., None])[18, 22, 0]
 

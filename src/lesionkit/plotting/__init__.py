@@ -15,6 +15,10 @@ def overlay(
     image: NDArray[Any], mask: NDArray[Any], truth: NDArray[Any] | None = None
 ) -> NDArray[np.uint8]:
     """An RGB picture of one slice: the mask tinted and outlined, and the truth outlined."""
+    while image.ndim > 2 and 1 in image.shape:
+        axis = image.shape.index(1)
+        image, mask = image.squeeze(axis), mask.squeeze(axis)
+        truth = None if truth is None else truth.squeeze(axis)
     while image.ndim > 2:
         shown = mask if truth is None or not truth.any() else truth
         sizes = np.count_nonzero(shown, axis=tuple(range(1, shown.ndim)))
