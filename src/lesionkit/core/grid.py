@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lesionkit.core import checks as check
+from lesionkit.core.dicom_source import DicomSource
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.types import Spacing
 
@@ -27,6 +28,7 @@ class Grid(NamedTuple):
         source: A number shared by an image, its views and the results made from them.
         spacing_problem: Why there is no spacing, if pixels must not be used in its place.
         holds_labels: True if integers on it are known to be labels, with no values between them.
+        dicom: The files of the scan that it was made from, for contours that refer to them.
     """
 
     shape: tuple[int, ...]
@@ -39,6 +41,7 @@ class Grid(NamedTuple):
     inverted: bool = False
     spacing_problem: str | None = None
     holds_labels: bool = False
+    dicom: DicomSource | None = None
 
     @property
     def geometry(self) -> Geometry | None:

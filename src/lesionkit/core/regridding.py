@@ -31,10 +31,11 @@ class Regridding(NamedTuple):
 def to_spacing(grid: Grid, axes: Sequence[int], spacing: Sequence[float]) -> Regridding:
     """The two grids share their centre, and the new one covers the old, as the IBSI has it."""
     assert grid.placement
-    new = _to_spacing(grid._replace(source=0), tuple(axes), tuple(spacing))
+    new = _to_spacing(grid._replace(source=0, dicom=None), tuple(axes), tuple(spacing))
     assert new.grid.placement
     placement = grid.placement if new.grid.placement == grid.placement else new.grid.placement
-    return Regridding(new.grid.at(placement, grid.is_placed), axes, new.mapping)
+    moved = new.grid.at(placement, grid.is_placed)
+    return Regridding(moved._replace(dicom=grid.dicom) if grid.dicom else moved, axes, new.mapping)
 
 
 def onto(grid: Grid, target: Grid) -> Regridding:
@@ -60,6 +61,7 @@ def onto(grid: Grid, target: Grid) -> Regridding:
         color_axis,
         grid.inverted,
         holds_labels=grid.holds_labels,
+        dicom=target.dicom,
     )
     mapping = _mapping(grid.placement, len(grid.axes), target.placement, target.lengths)
     return Regridding(new, axes, mapping)

@@ -11,6 +11,7 @@ from lesionkit.core import dtypes, regridding
 from lesionkit.core.frameworks import framework_of
 from lesionkit.core.grid import Grid, new_source
 from lesionkit.core.images import ArrayT, monai
+from lesionkit.core.images.base import with_names_of
 from lesionkit.core.images.opening import opened
 from lesionkit.core.parameters import make_room, value_ranges
 from lesionkit.core.stack import MAX_PIXELS, Stack
@@ -127,7 +128,7 @@ class _Scan:
 
     def __init__(self, image: Any, batch: bool) -> None:
         values, self.grid, self._place = opened(image, int(batch))
-        self._framework = framework_of(values)
+        self._image, self._framework = image, framework_of(values)
         self.array = self._framework.adopt("image", values)
         self.axes = [axis for axis in self.grid.axes if axis or not batch] if self.grid else []
         if self.grid and len(self.axes) < 2:
@@ -151,7 +152,8 @@ class _Scan:
             moved = framework.permute(out, np.argsort(order).tolist())
             out = framework.empty(grid.shape, framework.dtype(out))
             out[...] = moved
-        return self._place(framework.export(out), grid)
+        result = self._place(framework.export(out), grid)
+        return with_names_of(self._image, result) if keeps_dtype else result
 
 
 def _space_last(ndim: int, axes: Sequence[int]) -> list[int]:

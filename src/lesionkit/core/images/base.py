@@ -19,6 +19,7 @@ class OnGrid:
     """
 
     _grid: Grid | None = None
+    _names: dict[int, str] | None = None
     shape: Any
 
     @classmethod
@@ -61,6 +62,14 @@ class OnGrid:
         grid = grid_of(self)
         return grid is not None and grid.inverted
 
+    @property
+    def names(self) -> dict[int, str]:
+        """The name of each label, for a mask whose file states them.
+
+        Views, copies and `resample` keep them. Whatever could change a label does not.
+        """
+        return dict(self._names or {})
+
     def placement(self) -> Geometry:
         """The geometry, or else an upright one at the origin, with the image's spacing.
 
@@ -75,7 +84,8 @@ class OnGrid:
         grid = grid_of(self)
         if grid is None or len(getattr(result, "shape", ())) < 2:
             return result
-        return placed(result, change(grid))
+        image = placed(result, change(grid))
+        return image if self._names is None else with_names_of(self, image)
 
     def _indexed(self, index: Any) -> Any:
         result = self.array[index]
@@ -114,7 +124,10 @@ class OnGrid:
         return self._reshaped(self.array.squeeze(*axis, **options))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
-        return placed, (self.array, grid_of(self))
+        return placed, (self.array, grid_of(self)), self._names
+
+    def __setstate__(self, names: Any) -> None:
+        self._names = names
 
     def __reduce__(self) -> Any:
         return self.__reduce_ex__(None)
@@ -156,6 +169,21 @@ def placed(array: Any, grid: Grid | None) -> Any:
     image = kind._holding(array)
     image._grid = grid
     return image
+
+
+def named(image: Any, names: dict[int, str]) -> Any:
+    """Gives the labels of a new image their names."""
+    if isinstance(image, OnGrid) and names:
+        image._names = names
+    return image
+
+
+def with_names_of(source: Any, image: Any) -> Any:
+    """For a new image that holds the values of `source`. As bool, those are one label."""
+    names = source._names if isinstance(source, OnGrid) else None
+    if names is None or ("bool" in str(image.dtype) and list(names) != [1]):
+        return image
+    return named(image, names)
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from lesionkit.core.frameworks.host import NUMPY
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.grid import stated_grid
 from lesionkit.core.images import functions, transport
-from lesionkit.core.images.base import OnGrid, bare, placed
+from lesionkit.core.images.base import OnGrid, bare, grid_of, placed, with_names_of
 from lesionkit.core.images.opening import opened
 from lesionkit.core.images.pairing import assign, elementwise, index_for
 from lesionkit.core.types import Spacing
@@ -68,10 +68,11 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
                 elif colors.has_picture_shape(shape) and not is_volume:
                     color = colors.has_picture_values(adopted, framework.dtype(adopted))
             grid = stated_grid(shape, spacing, geometry, bool(color))
-            grid = grid._replace(holds_labels=own is not None and own.holds_labels)
+            if own is not None:
+                grid = grid._replace(holds_labels=own.holds_labels, dicom=own.dicom)
         if inverted is None:
             inverted = own is not None and own.inverted
-        return placed(values, grid._replace(inverted=bool(inverted)))
+        return with_names_of(array, placed(values, grid._replace(inverted=bool(inverted))))
 
     @classmethod
     def _holding(cls, array: Any) -> "Image":
@@ -145,7 +146,10 @@ class Image(OnGrid, np.ndarray[Any, np.dtype[Any]], metaclass=ABCMeta):
         return self.array.flatten(order)
 
     def _reduced(self, result: Any, axis: int | Sequence[int] | None) -> Any:
-        return self._derived(result, lambda grid: grid.reduced(axis, result.shape))
+        grid = grid_of(self)
+        if grid is None or np.ndim(result) < 2:
+            return result
+        return placed(result, grid.reduced(axis, result.shape))
 
 
 transport.introduce(Image)
