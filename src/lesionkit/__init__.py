@@ -13,7 +13,7 @@ from lesionkit.core.runtime import (
 )
 from lesionkit.finding.api import find_tumor
 from lesionkit.finding.results import Candidate, Finding
-from lesionkit.io import read, read_mask, write
+from lesionkit.io import list_series, read, read_mask, write
 from lesionkit.ops.clustering import (
     ElbowResult,
     FuzzyResult,
@@ -84,6 +84,7 @@ __all__ = [
     "iou",
     "kmeans",
     "label",
+    "list_series",
     "median_filter",
     "normalize",
     "opening",

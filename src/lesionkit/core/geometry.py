@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 #: Two grids are one if no voxel differs in place by this share of a voxel.
 TOLERANCE = 0.1
+#: The cosine between two axes, above which it is not the rounding of a header.
+_LEAST_SHEAR = 2e-3
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,9 @@ class Geometry:
 
     x is the array's last axis. A slice of a volume keeps three axes, the last of which leads to the
     next slice. `direction` is a row-major matrix whose columns are the directions of the axes.
+
+    Where the axes are sheared, as by a tilted gantry, `spacing` is measured at right angles to the
+    axes before, so that its product is still a voxel's volume. Such a direction is longer than 1.
     """
 
     origin: tuple[float, ...]
@@ -47,6 +52,8 @@ class Geometry:
     ) -> "Geometry":
         """The inverse of `steps`."""
         spacing = np.linalg.norm(steps, axis=0)
+        if spacing.all() and _are_sheared(steps / spacing):
+            spacing = np.abs(np.diag(np.linalg.qr(steps, mode="r")))
         return cls(_numbers(origin), _numbers(spacing), _numbers(steps / spacing), nifti_forms)
 
     @classmethod
@@ -101,6 +108,10 @@ class Geometry:
         return ", ".join(
             f"{name} {rounded(getattr(self, name))}" for name in ("origin", "spacing", "direction")
         )
+
+
+def _are_sheared(directions: NDArray[Any]) -> bool:
+    return bool(np.abs(np.triu(directions.T @ directions, 1)).max() > _LEAST_SHEAR)
 
 
 def _numbers(values: ArrayLike) -> tuple[float, ...]:

@@ -23,7 +23,7 @@ class UnreadableFileError(ValueError):
 
 class Request(NamedTuple):
     path: Path
-    series: str | None
+    series: str | int | None
     variable: str | None
     wants_mask: bool
 

@@ -1,0 +1,174 @@
+"""From stored values to true ones. Windows and other aids to display are not applied."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from lesionkit.core import dtypes
+from lesionkit.core.types import Array
+from lesionkit.io.dicom import tags
+from lesionkit.io.dicom.frames import Frame
+from lesionkit.io.dicom.pixels import Storage
+from lesionkit.io.dicom.tags import pydicom
+
+_INTEGERS = tuple(map(np.dtype, ("uint8", "uint16", "int16", "uint32", "int32")))
+_FLOAT64 = np.dtype(np.float64)
+_TRANSFORMATION = "PixelValueTransformationSequence"
+_MAPPING = "RealWorldValueMappingSequence"
+
+
+class Linear(NamedTuple):
+    slope: float = 1
+    intercept: float = 0
+
+    def dtype(self, storage: Storage) -> np.dtype[Any]:
+        """It depends on what the file could hold, and not on what it does."""
+        if self == Linear():
+            return storage.dtype
+        if storage.dtype.kind == "f" or self.slope % 1 or self.intercept % 1:
+            return _FLOAT64
+        ends = [self.slope * end + self.intercept for end in storage.limits]
+        wide = (dtype for dtype in _INTEGERS if dtype.itemsize >= storage.dtype.itemsize)
+        return next((each for each in wide if dtypes.holds(each, min(ends), max(ends))), _FLOAT64)
+
+    def apply(self, stored: Array, out: Array) -> None:
+        """Integers may wrap round on the way, which changes no result that fits."""
+        out[...] = stored
+        number = float if out.dtype.kind == "f" else int
+        if self.slope != 1:
+            out *= np.array(number(self.slope)).astype(out.dtype)
+        if self.intercept != 0:
+            out += np.array(number(self.intercept)).astype(out.dtype)
+
+
+class Table(NamedTuple):
+    """`entries` begin at the stored value `first`. Values beyond an end take that end's entry."""
+
+    first: int
+    entries: Array
+
+    def dtype(self, storage: Storage) -> np.dtype[Any]:
+        return self.entries.dtype
+
+    def apply(self, stored: Array, out: Array) -> None:
+        out[...] = self.entries.take(stored.astype(np.intp) - self.first, axis=0, mode="clip")
+
+
+class Part(NamedTuple):
+    low: float
+    high: float
+    transform: Linear | Table
+
+
+class Ranges(NamedTuple):
+    """A transform for each range of stored values. Those in no range stand for nothing: NaN."""
+
+    parts: Sequence[Part]
+
+    def dtype(self, storage: Storage) -> np.dtype[Any]:
+        return _FLOAT64
+
+    def apply(self, stored: Array, out: Array) -> None:
+        out[...], mapped = np.nan, np.empty_like(out)
+        for low, high, transform in self.parts:
+            transform.apply(stored, mapped)
+            np.copyto(out, mapped, where=(stored >= low) & (stored <= high))
+
+
+Transform: TypeAlias = Linear | Table | Ranges
+
+
+def transforms_of(frames: Sequence[Frame], storages: Sequence[Storage]) -> list[Transform]:
+    """The rescale or modality LUT. If those change nothing, the real-world value mapping."""
+    pairs = list(zip(frames, storages, strict=True))
+    if storages[0].samples > 1:
+        return [Linear()] * len(frames)
+    if storages[0].photometric == "PALETTE COLOR":
+        palettes = {frame.header: storage for frame, storage in pairs}
+        tables = {header: _palette(header.data, each) for header, each in palettes.items()}
+        return [tables[frame.header] for frame in frames]
+
+    transforms: list[Transform] = [_modality(*pair) for pair in pairs]
+    if all(isinstance(each, Linear) and each.slope == 0 for each in transforms):
+        raise ValueError("its RescaleSlope is 0, which would give every pixel one value")
+    if all(isinstance(each, Linear) and each == Linear() for each in transforms):
+        mapped = [transform for pair in pairs if (transform := _real_world(*pair))]
+        transforms = mapped if len(mapped) == len(frames) else transforms
+    return transforms
+
+
+def turned_round(transform: Transform, storage: Storage) -> Transform:
+    """For MONOCHROME1: the same range of values, with dense tissue at its top."""
+    if isinstance(transform, Table):
+        entries = transform.entries
+        return Table(transform.first, entries.max() - entries + entries.min())
+    if isinstance(transform, Ranges):
+        raise ValueError("it is MONOCHROME1 with a real-world value mapping, which is unsupported")
+    ends = 0 if storage.dtype.kind == "f" else sum(storage.limits)
+    return Linear(-transform.slope, transform.intercept + transform.slope * ends)
+
+
+def _modality(frame: Frame, storage: Storage) -> Linear | Table:
+    data = frame.group(_TRANSFORMATION) or frame.header.data
+    if lut := tags.first_item(data, "ModalityLUTSequence"):
+        count, first, _ = lut.LUTDescriptor
+        entries = lut.LUTData
+        if isinstance(entries, bytes):
+            word = "<u2" if frame.header.syntax.is_little_endian else ">u2"
+            entries = np.frombuffer(entries, word if len(entries) >= 2 * _length(count) else "u1")
+        entries = np.ravel(entries)[: _length(count)].astype(np.uint16)
+        return Table(_as_stored(first, storage), entries)
+    if dose := tags.number(data, "DoseGridScaling"):
+        return Linear(dose)
+    slope, intercept = tags.number(data, "RescaleSlope"), tags.number(data, "RescaleIntercept")
+    return Linear(1 if slope is None else slope, intercept or 0)
+
+
+def _real_world(frame: Frame, storage: Storage) -> Transform | None:
+    """None if there is none, or a choice of several."""
+    items = tags.items(frame.holder(_MAPPING), _MAPPING)
+    parts = sorted((_mapped_range(item, storage) for item in items), key=lambda part: part.low)
+    if not parts or any(a.high >= b.low for a, b in itertools.pairwise(parts)):
+        return None
+    low, high, transform = parts[0]
+    least, greatest = (-np.inf, np.inf) if storage.dtype.kind == "f" else storage.limits
+    is_identity = isinstance(transform, Linear) and transform == Linear()
+    if len(parts) == 1 and (is_identity or low <= least <= greatest <= high):
+        return transform
+    return Ranges(parts)
+
+
+def _mapped_range(item: Any, storage: Storage) -> Part:
+    keywords = ("RealWorldValueFirstValueMapped", "RealWorldValueLastValueMapped")
+    ends = [tags.number(item, f"DoubleFloat{keyword}") for keyword in keywords]
+    if None in ends and storage.dtype.kind != "f":
+        stated = [item.get(keyword) for keyword in keywords]
+        ends = [None if end is None else _as_stored(end, storage) for end in stated]
+    low, high = ends
+    if low is None or high is None or low > high:
+        low, high = -np.inf, np.inf
+    if entries := tags.numbers(item, "RealWorldValueLUTData"):
+        return Part(low, high, Table(int(low), np.array(entries)))
+    slope = tags.number(item, "RealWorldValueSlope")
+    intercept = tags.number(item, "RealWorldValueIntercept")
+    return Part(low, high, Linear(1 if slope is None else slope, intercept or 0))
+
+
+def _palette(data: Any, storage: Storage) -> Table:
+    least, greatest = storage.limits
+    if greatest >= 2**16:
+        raise ValueError(f"it has a palette for {storage.bits_stored} bits, where 16 is the most")
+    indices = np.arange(least, greatest + 1, dtype=storage.dtype)
+    return Table(least, pydicom.pixels.apply_color_lut(indices, data)[:, :3])
+
+
+def _length(count: int) -> int:
+    return count % 2**16 or 2**16
+
+
+def _as_stored(value: int, storage: Storage) -> int:
+    """These attributes are signed if the pixels are, whatever the file says of them."""
+    value %= 2**16
+    return value - 2**16 if storage.dtype.kind == "i" and value >= 2**15 else value
