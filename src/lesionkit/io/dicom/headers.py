@@ -76,6 +76,7 @@ class Header:
     def open_pixels(self, length: int) -> BinaryIO:
         """A file that stands at the first of at least `length` bytes of pixels."""
         assert self.pixels
+        file: BinaryIO
         if self.syntax == _DEFLATED:
             file = _inflated(self.path, self.pixels.start + length)[0]
         else:
