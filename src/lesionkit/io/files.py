@@ -6,7 +6,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from lesionkit.core.images import Image
 from lesionkit.core.stack import MAX_PIXELS
@@ -14,6 +14,8 @@ from lesionkit.core.types import Array
 
 #: Deflate cannot shrink data further than this.
 MOST_COMPRESSION = 1032
+#: Other codecs can, so an image of up to this size is decoded however small its file is.
+_ALWAYS_PLAUSIBLE_BYTES = 2**28
 PARTIAL_PREFIX = ".lesionkit-partial-"
 
 
@@ -37,15 +39,38 @@ def is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or (start[:2] == b"\x08\x00" and start[3:4] == b"\x00")
 
 
-def require_size(shape: Sequence[int], itemsize: int = 0, available_bytes: float = 0) -> None:
+def require_size(shape: Sequence[int], itemsize: float = 0, available_bytes: float = 0) -> None:
     """Refuses what a header claims before any memory is set aside for it."""
-    count = math.prod(map(int, shape))
-    if count > MAX_PIXELS:
+    shape = tuple(map(int, shape))
+    if min(shape, default=0) < 0:
+        raise ValueError(f"its header claims shape {shape}, which is no image")
+    if math.prod(shape) > MAX_PIXELS:
+        raise ValueError(f"its header claims shape {shape}; the limit is {MAX_PIXELS:,} values")
+    if math.prod(shape) * itemsize > available_bytes:
+        raise truncated(shape)
+
+
+def require_plausible(shape: Sequence[int], itemsize: float, file_bytes: int) -> None:
+    """For a decoder that sets the whole image aside before it finds how much the file holds."""
+    require_size(shape)
+    size = math.prod(map(int, shape)) * itemsize
+    if size > max(_ALWAYS_PLAUSIBLE_BYTES, file_bytes * MOST_COMPRESSION):
         raise ValueError(
-            f"its header claims shape {tuple(shape)}; the limit is {MAX_PIXELS:,} values"
+            f"its header claims shape {tuple(map(int, shape))}, but a file of {file_bytes:,} bytes "
+            f"is too short for that; the limit is {MOST_COMPRESSION} times its size"
         )
-    if count * itemsize > available_bytes:
-        raise ValueError(f"it is truncated: too short for the shape {tuple(shape)} in its header")
+
+
+def truncated(shape: Sequence[int]) -> ValueError:
+    return ValueError(f"it is truncated: too short for the shape {tuple(shape)} in its header")
+
+
+def open_data(path: Path) -> IO[bytes]:
+    """A file that a header leads to. Opening a pipe or a device could wait for ever."""
+    if not path.is_file():
+        problem = "not a regular file" if path.exists() else "missing"
+        raise ValueError(f"the file that belongs with it, {path.name}, is {problem}")
+    return path.open("rb")
 
 
 @contextlib.contextmanager
