@@ -7,7 +7,7 @@ import numpy as np
 from lesionkit.core import dtypes, turns
 from lesionkit.core.frameworks import to_numpy
 from lesionkit.core.grid import Grid
-from lesionkit.core.images import Image, placed
+from lesionkit.core.images import Image, grid_of, placed
 from lesionkit.core.images.opening import opened
 
 
@@ -45,6 +45,9 @@ def _placed_like(image: Image, like: Any) -> Image:
     else:
         raise ValueError(f"array has shape {shape}, but like= has shape {lengths}")
     if target.spacing is None:
-        return image
+        own = grid_of(image)
+        return placed(image.array, own._replace(dicom=target.dicom or own.dicom)) if own else image
     wanted = target._replace(shape=shape, axes=tuple(axes), color_axis=color_axis)
+    if wanted.dicom is None and grid is not None:
+        wanted = wanted._replace(dicom=grid.dicom)
     return placed(np.asarray(image), wanted)
