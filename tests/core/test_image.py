@@ -17,6 +17,7 @@ from scipy import ndimage
 from skimage import filters, measure
 
 import lesionkit as lk
+from lesionkit.core.images import named
 from support.images import scene
 from support.scans import (
     SPACING,
@@ -266,3 +267,14 @@ def test_colour_follows_its_axis():
 def test_bad_arguments_name_their_cause(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+def test_names_last_as_long_as_the_labels_do():
+    names = {1: "core", 2: "rim"}
+    mask = named(lk.Image(np.arange(24).reshape(2, 3, 4) % 3, spacing=2), names)
+    kept = [mask[1], mask.T, mask.copy(), mask.astype("u1"), pickle.loads(pickle.dumps(mask))]
+    kept += [lk.resample(mask, spacing=1), lk.Image(mask, spacing=3)]
+    assert [each.names for each in kept] == [names] * len(kept)
+    lost = [mask + 1, mask == 2, mask.astype(bool), mask.sum(0), mask.argmax(0), lk.label(mask)]
+    lost += [lk.resample(mask, spacing=1, order=1), np.zeros_like(mask)]
+    assert [each.names for each in lost] == [{}] * len(lost)

@@ -1,5 +1,6 @@
 """Where a grid of voxels lies in the scanner."""
 
+import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -52,13 +53,18 @@ class Geometry:
     ) -> "Geometry":
         """The inverse of `steps`."""
         spacing = np.linalg.norm(steps, axis=0)
-        if spacing.all() and _are_sheared(steps / spacing):
+        if spacing.all() and are_sheared(steps):
             spacing = np.abs(np.diag(np.linalg.qr(steps, mode="r")))
         return cls(_numbers(origin), _numbers(spacing), _numbers(steps / spacing), nifti_forms)
 
     @classmethod
     def upright(cls, spacing: tuple[float, ...]) -> "Geometry":
         return cls((0.0,) * len(spacing), spacing, _IDENTITY[len(spacing)])
+
+    @functools.cached_property
+    def is_sheared(self) -> bool:
+        """True if the axes are not at right angles."""
+        return are_sheared(self.steps())
 
     def in_3d(self) -> "Geometry":
         if len(self.origin) == 3:
@@ -110,8 +116,9 @@ class Geometry:
         )
 
 
-def _are_sheared(directions: NDArray[Any]) -> bool:
-    return bool(np.abs(np.triu(directions.T @ directions, 1)).max() > _LEAST_SHEAR)
+def are_sheared(columns: NDArray[Any]) -> bool:
+    units = columns / np.linalg.norm(columns, axis=0)
+    return bool((np.abs(np.triu(units.T @ units, 1)) > _LEAST_SHEAR).any())
 
 
 def _numbers(values: ArrayLike) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from lesionkit.core import checks as check
 from lesionkit.core.dicom_source import DicomSource
-from lesionkit.core.geometry import Geometry
+from lesionkit.core.geometry import Geometry, are_sheared
 from lesionkit.core.types import Spacing
 
 _SOURCES = itertools.count()
@@ -51,6 +51,19 @@ class Grid(NamedTuple):
     def lengths(self) -> tuple[int, ...]:
         """The shape in space."""
         return tuple([self.shape[axis] for axis in self.axes])
+
+    def directions(self, axes: Sequence[int]) -> Any:
+        """A column for each of `axes`, in the three axes of the world."""
+        assert self.placement
+        columns = [len(self.axes) - 1 - self.axes.index(axis) for axis in axes]
+        return np.array(self.placement.in_3d().direction).reshape(3, 3)[:, columns]
+
+    @property
+    def is_sheared(self) -> bool:
+        """True if its own axes in space are not at right angles. A slice's may well be."""
+        if self.placement is None or not self.placement.is_sheared:
+            return False
+        return are_sheared(self.directions([axis for axis in self.axes if self.shape[axis] > 1]))
 
     def at(self, placement: Geometry, is_placed: bool) -> "Grid":
         """The same axes, as an image in its own right at another place."""

@@ -31,6 +31,8 @@ class Regridding(NamedTuple):
 def to_spacing(grid: Grid, axes: Sequence[int], spacing: Sequence[float]) -> Regridding:
     """The two grids share their centre, and the new one covers the old, as the IBSI has it."""
     assert grid.placement
+    if tuple(axes) == grid.axes and grid.is_sheared:
+        return onto(grid, _straightened(grid, spacing))
     new = _to_spacing(grid._replace(source=0, dicom=None), tuple(axes), tuple(spacing))
     assert new.grid.placement
     placement = grid.placement if new.grid.placement == grid.placement else new.grid.placement
@@ -65,6 +67,24 @@ def onto(grid: Grid, target: Grid) -> Regridding:
     )
     mapping = _mapping(grid.placement, len(grid.axes), target.placement, target.lengths)
     return Regridding(new, axes, mapping)
+
+
+def _straightened(grid: Grid, spacing: Sequence[float]) -> Grid:
+    """A grid at right angles that covers a sheared one. Its slices are parallel to the old ones."""
+    assert grid.placement
+    old, count = grid.placement, len(grid.axes)
+    directions, steps = np.linalg.qr(old.steps())
+    signs = np.sign(np.diag(steps))
+    directions, steps = directions * signs, steps * signs[:, None]
+    missing = len(old.origin) - count
+    lengths = np.array([*grid.lengths[::-1], *[1] * missing])
+    wanted = np.array([*spacing[::-1], *np.diag(steps)[count:]])
+    extents = np.abs(steps) @ (lengths - 1) + np.diag(steps)
+    shape = np.ceil(np.minimum(extents / wanted, 1e18) - _LENGTH_TOLERANCE).clip(1)
+    origin = old.origin + (old.steps() @ (lengths - 1) - directions @ (wanted * (shape - 1))) / 2
+    placement = Geometry(tuple(origin), tuple(wanted), tuple(directions.ravel()))
+    straight = Grid(tuple(map(int, shape[:count][::-1])), tuple(range(count)), dicom=grid.dicom)
+    return straight.at(placement, grid.is_placed)
 
 
 # Working out a grid takes as long as resampling a slice, and the scans of a study share a few.

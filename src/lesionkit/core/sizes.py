@@ -3,6 +3,9 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from lesionkit.core.grid import Grid
 from lesionkit.core.parameters import spacing_of, thickness_of
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import Spacing
@@ -35,7 +38,12 @@ class Sizing(NamedTuple):
             return cls((1.0,) * len(stack.shape), thin_axis, 1.0, len(stack.shape), "px")
         thickness = thickness_of(stack, spacing)
         sides = steps if thickness is None else (*steps, thickness)
-        return cls(steps, thin_axis, math.prod(sides), len(sides), "mm")
+        pixel = math.prod(sides)
+        if spacing is None and (grid := _on_sheared_placement(stack)):
+            axes = stack.layout.directions if thickness is None else stack.layout.space
+            directions = grid.directions([axis for axis in axes if axis in grid.axes])
+            pixel *= math.sqrt(np.linalg.det(directions.T @ directions))
+        return cls(steps, thin_axis, pixel, len(sides), "mm")
 
     def given_steps(self) -> list[float]:
         """`steps` for each of the caller's axes."""
@@ -49,3 +57,23 @@ class Sizing(NamedTuple):
         if self.unit == "px":
             return "px"
         return "mm²" if self.axes == 2 else "mm³"
+
+
+def steps_for_distances(stack: Stack, spacing: Spacing, name: str) -> tuple[float, ...]:
+    """The length of a pixel along each of the stack's axes, which must be at right angles."""
+    steps = spacing_of(stack, spacing) or (1.0,) * len(stack.shape)
+    if spacing is not None or not (grid := _on_sheared_placement(stack)):
+        return steps
+    grid = grid.transposed(stack.layout.directions)
+    if grid.is_sheared:
+        raise ValueError(
+            f"{name} lies on a sheared grid, as from a tilted gantry; for distances, first "
+            f"straighten it with lesionkit.resample({name}, spacing={name}.spacing)"
+        )
+    lengths = dict(zip(grid.axes, np.linalg.norm(grid.directions(grid.axes), axis=0), strict=True))
+    return tuple([step * float(lengths.get(axis, 1)) for axis, step in enumerate(steps)])
+
+
+def _on_sheared_placement(stack: Stack) -> Grid | None:
+    grid = stack.grid
+    return grid if grid and grid.placement and grid.placement.is_sheared else None

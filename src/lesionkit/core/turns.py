@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lesionkit.core.geometry import TOLERANCE, Geometry
+from lesionkit.core.geometry import TOLERANCE
 from lesionkit.core.grid import Grid
 
 #: The letter for each world axis, as its coordinate rises and as it falls.
@@ -63,7 +63,7 @@ def turn_onto(grid: Grid, target: Grid) -> Turn | None:
     own, wanted = long_axes(grid), long_axes(target)
     if len(own) != len(wanted):
         return None
-    cosines = _directions(target, wanted).T @ _directions(grid, own)
+    cosines = target.directions(wanted).T @ grid.directions(own)
     nearest = np.abs(cosines).argmax(axis=1).tolist() if own else []
     if len(set(nearest)) != len(own):
         return None
@@ -136,7 +136,7 @@ def turn_towards(grid: Grid, letters: str, axes: Sequence[int]) -> Turn:
     worlds = [(RISING + FALLING).index(letter) % 3 for letter in letters]
     signs = [1 if letter in RISING else -1 for letter in letters]
     # Sorting and rounding make the choice at exactly 45 degrees the same for any storage order.
-    columns = dict(zip(axes, _directions(grid, axes).T.round(4), strict=True))
+    columns = dict(zip(axes, grid.directions(axes).T.round(4), strict=True))
     ranked = sorted(axes, key=lambda axis: max(columns[axis].tolist(), (-columns[axis]).tolist()))
     best = max(
         itertools.permutations(range(len(letters)), len(axes)),
@@ -173,10 +173,3 @@ def long_axes(grid: Grid) -> list[int]:
 
 def _squeezed(grid: Grid) -> Grid:
     return grid.transposed(long_axes(grid))
-
-
-def _directions(grid: Grid, axes: Sequence[int]) -> Any:
-    """A column for each of `axes`, in the three axes of the world."""
-    assert isinstance(grid.placement, Geometry)
-    columns = [len(grid.axes) - 1 - grid.axes.index(axis) for axis in axes]
-    return np.array(grid.placement.in_3d().direction).reshape(3, 3)[:, columns]

@@ -9,8 +9,8 @@ from lesionkit.core import checks as check
 from lesionkit.core import dtypes
 from lesionkit.core.companions import matching
 from lesionkit.core.images import ArrayT
-from lesionkit.core.parameters import shared_spacing, spacing_of
-from lesionkit.core.sizes import Sizing
+from lesionkit.core.parameters import shared_spacing
+from lesionkit.core.sizes import Sizing, steps_for_distances
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import ArrayLike, BackendName, Spacing
 from lesionkit.ops.region_tables import Regions, measure
@@ -72,7 +72,7 @@ def distance_transform(
            [3., 2., 0.]], dtype=float32)
     """
     stack = Stack(mask, batch, backend, spacing, name="mask", native=dtypes.MASKS)
-    steps = spacing_of(stack, spacing) or (1.0,) * len(stack.shape)
+    steps = steps_for_distances(stack, spacing, "mask")
     if max(steps) / min(steps) > cpu.max_spacing_ratio:
         raise ValueError(
             f"spacing is {steps}, but its values may differ by a factor of at most "

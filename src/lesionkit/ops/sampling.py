@@ -39,7 +39,8 @@ def resample(
     Args:
         image: An `Image` with a spacing.
         spacing: The new spacing in millimetres: one number, or one per axis. The two grids share
-            their centre, as the IBSI has it. An axis of length 1 stays as it is.
+            their centre, as the IBSI has it. An axis of length 1 stays as it is, and a sheared
+            grid is made straight.
         like: The image whose grid to take instead. It may be oblique or sheared.
         order: 0 takes the nearest voxel, 1 is linear, and 3 is the cubic B-spline. By default it is
             0 for a mask and 1 for the rest. A mask is bool, what `read_mask` gives, the labels of

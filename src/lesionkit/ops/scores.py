@@ -5,7 +5,8 @@ from typing import Any
 from lesionkit.core import checks as check
 from lesionkit.core import dtypes
 from lesionkit.core.companions import matching
-from lesionkit.core.parameters import shared_spacing, spacing_of
+from lesionkit.core.parameters import shared_spacing
+from lesionkit.core.sizes import steps_for_distances
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import Array, ArrayLike, BackendName, Spacing
 from lesionkit.reference import scores
@@ -77,7 +78,7 @@ def hausdorff(
     native = dtypes.MASKS if label is None else dtypes.PIXELS_AND_LABELS
     stack = Stack(a, batch, backend, spacing, name="a", native=native)
     first, second = stack.data, matching(stack, "b", b, native)
-    steps = spacing_of(stack, shared_spacing(stack, spacing, b)) or (1.0,) * len(stack.shape)
+    steps = steps_for_distances(stack, shared_spacing(stack, spacing, b), "a")
     if label is not None:
         wanted = check.integer("label", label, -(2**53), 2**53)
         first, second = first == wanted, second == wanted

@@ -101,7 +101,7 @@ def _run_lengths(encoded: bytes, runner: Any) -> Array:
     frame = np.empty((pixels, count), np.uint8)
     stops = [*starts[1:count], len(encoded)]
     for plane, (start, stop) in enumerate(zip(starts, stops, strict=False)):
-        values = imagecodecs.packbits_decode(encoded[start:stop] + b"\0")
+        values = imagecodecs.packbits_decode(encoded[start:stop])
         if len(values) < pixels:
             raise ValueError("a frame is truncated")
         frame[:, plane] = np.frombuffer(values, np.uint8, pixels)

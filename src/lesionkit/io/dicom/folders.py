@@ -72,8 +72,12 @@ def opened_scans(headers: Sequence[Header]) -> list[tuple[Scan, Opened]]:
     """In the order of their first files."""
     series: dict[str, Opened] = collections.defaultdict(dict)
     for header in headers:
-        if header.kind == "image":
-            series[tags.code(header.data, "SeriesInstanceUID")][header] = _frames_if_any(header)
+        if header.kind != "image":
+            continue
+        uid = tags.code(header.data, "SeriesInstanceUID")
+        if not (uid or header.pixels):
+            raise ValueError(f"{header.path.name} is cut short before it names its series")
+        series[uid][header] = _frames_if_any(header)
     scans = [scan for uid, files in series.items() for scan in _scans_of(uid, files)]
     return sorted(scans, key=lambda found: found[0].files[0])
 

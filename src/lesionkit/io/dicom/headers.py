@@ -27,6 +27,8 @@ _DEFLATED = pydicom.uid.DeflatedExplicitVRLittleEndian
 _MOST_DEFLATED_HEADER_BYTES = 2**27
 #: Longer values, such as a vendor's protocol, are read only if they are asked for.
 _MOST_BYTES_KEPT = 4096
+_CUT_SHORT = "it is truncated or damaged: its header runs past its end"
+_NOT_DICOM = "it is not a DICOM file, or only a part of one"
 
 
 class PixelElement(NamedTuple):
@@ -96,10 +98,11 @@ def open_header(path: Path) -> Header:
         if may_be_deflated and _stated_syntax(path) == _DEFLATED:
             return _deflated_header(path)
         watch = _PixelWatch(file, os.fstat(file.fileno()).st_size)
-        with _as_truncation():
+        has_magic_word = start[128:132] == b"DICM"
+        with _refusing(_CUT_SHORT if has_magic_word else _NOT_DICOM):
             data = pydicom.filereader.read_partial(file, watch, _MOST_BYTES_KEPT, force=True)
-        if start[128:132] != b"DICM" and not (watch.pixels or "SOPClassUID" in data):
-            raise ValueError("it is not a DICOM file")
+        if not (has_magic_word or watch.pixels or "SOPClassUID" in data):
+            raise ValueError(_NOT_DICOM)
         return Header(path, data, _syntax_of(data), watch.pixels)
 
 
@@ -130,18 +133,18 @@ class _PixelWatch:
                 keyword, vr, self._tell(), min(length, left), is_encapsulated
             )
         elif left < length != UNDEFINED_LENGTH:
-            raise ValueError("it is truncated or damaged: its header runs past its end")
+            raise EOFError
         return self.pixels is not None
 
 
 @contextlib.contextmanager
-def _as_truncation() -> Iterator[None]:
+def _refusing(cause: str) -> Iterator[None]:
     try:
         yield
     except (struct.error, EOFError, OSError, pydicom.errors.BytesLengthException) as error:
         if getattr(error, "errno", None):  # the disk's fault, not the file's
             raise
-        raise ValueError("it is truncated or damaged: its header runs past its end") from error
+        raise ValueError(cause) from error
 
 
 def _syntax_of(data: Any) -> Any:
@@ -161,7 +164,7 @@ def _deflated_header(path: Path) -> Header:
     size = len(file.getbuffer())
     is_whole = size < _MOST_DEFLATED_HEADER_BYTES
     watch = _PixelWatch(file, size if is_whole else 2**33)
-    with _as_truncation():
+    with _refusing(_CUT_SHORT):
         data = pydicom.filereader.read_dataset(file, False, True, stop_when=watch)
     if not (is_whole or watch.pixels):
         raise ValueError(f"its header inflates to over {_MOST_DEFLATED_HEADER_BYTES:,} bytes")

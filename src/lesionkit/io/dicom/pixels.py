@@ -58,8 +58,12 @@ def storage_of(header: Header) -> Storage:
     storage = Storage(dtype, samples, photometric, allocated, stored)
     shape = (header.frame_count, *header.frame_shape)
     require_size((*shape, samples) if samples > 1 else shape)
-    if pixels.length < _least_bytes(header, storage):
+    needed = _least_bytes(header, storage)
+    if pixels.length < needed:
         raise ValueError(f"it is truncated: too short for the shape {shape} in its header")
+    spare = pixels.length - needed - needed % 2
+    if not pixels.is_encapsulated and spare >= needed / header.frame_count / 2:  # not padding
+        raise ValueError(f"it holds more pixels than the shape {shape} in its header")
     return storage
 
 
