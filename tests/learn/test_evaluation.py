@@ -4,6 +4,7 @@ from sklearn import metrics
 
 from lesionkit.io.files import save_figure
 from lesionkit.learn import Evaluation, NoPatientsWarning, split_by_patient
+from lesionkit.learn.splits import patient_folds
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -59,3 +60,11 @@ def test_absent_and_unknown_classes(tmp_path):
     save_figure(scores.plot(), tmp_path / "confusion.png")  # a class name is not a formula
     with pytest.raises(ValueError, match="not 'c'"):
         Evaluation.of(["c"], [[1, 0]], classes)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_each_tuning_fold_tests_every_class(seed):
+    patients = np.repeat(np.arange(12), 3)
+    labels = patients % 3
+    folds = patient_folds(labels, patients, 4, seed)
+    assert [sorted(labels[test]) for _, test in folds] == [[0, 0, 0, 1, 1, 1, 2, 2, 2]] * 4

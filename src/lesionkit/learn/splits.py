@@ -59,10 +59,12 @@ def patient_folds(labels: NDArray[Any], groups: Any, most: int, random_state: in
     count = min(most, *(len(np.unique(patients[labels == name])) for name in classes))
     if count < 2:
         return []
-    folds = StratifiedGroupKFold(count, shuffle=True, random_state=random_state)
+    # With shuffle=True, older releases of scikit-learn mix up the patients' labels.
+    shuffled = np.random.RandomState(random_state).permutation(patients.max() + 1).argsort()
+    folds = StratifiedGroupKFold(count).split(labels, labels, shuffled[patients])
     return [
         (train, test)
-        for train, test in folds.split(labels, labels, patients)
+        for train, test in folds
         if len(test) and len(np.unique(labels[train])) == len(classes)
     ]
 
