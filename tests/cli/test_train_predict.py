@@ -3,20 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
-from typer.testing import CliRunner
 
 import lesionkit as lk
-from lesionkit.cli.app import app
 from support.classes import hidden_textures, textures
 from support.cohorts import read_rows
+from support.commands import lesionkit
 from support.processes import run_command, run_python
-
-
-def lesionkit(*arguments, status=0):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
 
 
 @pytest.fixture(scope="module")
@@ -114,3 +108,24 @@ def test_mistakes(folders, manifest, tmp_path):
 def test_help_imports_no_learning_library():
     code = "import sys, lesionkit.cli.app; print({'sklearn', 'torch'} & set(sys.modules))"
     assert run_python(code).stdout.strip() == "set()"
+
+
+def test_one_volume_and_one_segment_of_each_scan(tmp_path):
+    lines = ["image,mask,label,patient"]
+    for i, (image, mask, label) in enumerate(zip(*hidden_textures(20), strict=True)):
+        lk.write(tmp_path / f"{i}.nii", lk.Image(np.stack([0 * image, image]), (1, 1)))
+        layers = lk.Image(np.stack([mask != 0, mask == 0]), (1, 1))
+        lk.write(tmp_path / f"{i}.seg.nrrd", layers, names={1: "in", 2: "out"})
+        lines.append(f"{i}.nii,{i}.seg.nrrd,{label},{i}")
+    (manifest := tmp_path / "index.csv").write_text("\n".join(lines))
+    train = ("train", manifest, "-o", tmp_path, "--features", "glcm")
+    with pytest.raises(ValueError, match=r"\d.nii: it holds 2 volumes.*--volume"):
+        lesionkit(*train)
+    with pytest.raises(ValueError, match="--mask-name"):
+        lesionkit(*train, "--volume", 1)
+    choices = ("--volume", 1, "--mask-name", "in")
+    lesionkit(*train, *choices)
+    first = read_rows(tmp_path / "train-split.csv")[0]
+    assert (first["volume_index"], first["mask_name"]) == ("1", "in")
+    lesionkit("predict", manifest, "-m", tmp_path, "-o", tmp_path, "-j1", *choices)
+    assert all(row["prediction"] == row["label"] for row in read_rows(tmp_path / "predict.csv"))

@@ -36,6 +36,8 @@ def test_spreadsheet_forms_give_the_clean_rows(tmp_path, text):
         (b"image,label\n,b", "line 2 names no image"),
         (b'image,notes\na,"large\nb,\nc,', "line 2 has a stray quote"),
         (b"image,Image\na,b", "'image' twice"),
+        (b"image,volume_index\na,-1", "line 2 has the volume_index '-1'"),
+        (b"image,volume_index\na,0\nb,1.5", "line 3 has the volume_index '1.5'"),
         ("image\né".encode("utf-16"), "CSV UTF-8"),
     ],
 )
@@ -43,3 +45,10 @@ def test_an_unusable_manifest_names_the_cause(tmp_path, data, message):
     (tmp_path / "a.csv").write_bytes(data)
     with pytest.raises(UnreadableFileError, match=message):
         read_manifest(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("heading", ["mask_name", "ROI name", "SegmentName", "structure-name"])
+def test_the_headings_of_a_segment_and_a_volume(tmp_path, heading):
+    (tmp_path / "a.csv").write_text(f"image,Volume Index,{heading},volume\na,1.0,GTV,12.5")
+    [row] = read_manifest(tmp_path / "a.csv")
+    assert row == {"image": "a", "volume_index": "1.0", "mask_name": "GTV", "volume": "12.5"}

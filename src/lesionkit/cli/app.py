@@ -7,7 +7,17 @@ import typer
 
 from lesionkit.cli import finding, learning
 from lesionkit.cli.benchmark import bench
-from lesionkit.cli.options import Inputs, Jobs, Output, Scheduler
+from lesionkit.cli.options import (
+    Format,
+    Inputs,
+    Jobs,
+    MaskName,
+    Output,
+    Scheduler,
+    Spacing,
+    Volume,
+    choices_of,
+)
 from lesionkit.core import runtime
 from lesionkit.ops.clustering import MAX_CLASSES
 from lesionkit.ops.texture.options import MAX_LEVELS, Binning, feature_names
@@ -39,6 +49,10 @@ def segment(
         Method, typer.Option("--method", "-m", help="The published pipeline.")
     ] = "kmeans",
     k: Annotated[int, typer.Option("--k", "-k", min=2, max=MAX_CLASSES, help="Classes.")] = 3,
+    mask_format: Format = "auto",
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -50,7 +64,8 @@ def segment(
     from lesionkit.cli.running import run_and_report
     from lesionkit.cohort.tasks.classical import SegmentTask
 
-    run_and_report(SegmentTask(method, k), inputs, output, jobs, scheduler)
+    choices = choices_of(volume, spacing, mask_name)
+    run_and_report(SegmentTask(method, k), inputs, output, jobs, scheduler, choices, mask_format)
 
 
 app.command()(finding.find)
@@ -77,8 +92,11 @@ def features(
     ] = "all",
     wavelet: Annotated[bool, typer.Option(help="Add the 48 wavelet features.")] = True,
     per_label: Annotated[
-        bool, typer.Option("--per-label", help="A row for each label of the mask.")
+        bool, typer.Option("--per-label", help="A row for each label or segment of the mask.")
     ] = False,
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -93,7 +111,8 @@ def features(
     asked = "all" if names == "all" else [name.strip() for name in names.split(",")]
     chosen, _ = feature_names(asked)
     task = FeaturesTask(levels, bin_width, tuple(chosen), wavelet, per_label)
-    run_and_report(task, inputs, output, jobs, scheduler, mask)
+    choices = choices_of(volume, spacing, mask_name, mask)
+    run_and_report(task, inputs, output, jobs, scheduler, choices)
 
 
 app.command()(learning.train)

@@ -1,12 +1,22 @@
 """The commands that find tumours, score methods and train the finder."""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from lesionkit.cli.options import Inputs, Jobs, Output, Scheduler
+from lesionkit.cli.options import (
+    Format,
+    Inputs,
+    Jobs,
+    MaskName,
+    Output,
+    Scheduler,
+    Spacing,
+    Volume,
+    choices_of,
+    numbers_in,
+)
 from lesionkit.core.extras import require
 from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method
@@ -25,19 +35,12 @@ ModelFile = Annotated[
     Path | None,
     typer.Option(help="For t1ce, a model from train-finder.", exists=True, dir_okay=False),
 ]
-PixelSize = Annotated[
-    str | None,
-    typer.Option(
-        metavar="MM[,MM...]", help="Millimetres per pixel, for files that do not state it."
-    ),
-]
 
 
 def find(
     inputs: Inputs,
     output: Output,
     modality: Annotated[ModalityName, typer.Option("--modality", "-m", help="The kind of scan.")],
-    spacing: PixelSize = None,
     point: Annotated[
         str | None, typer.Option(metavar="[SLICE,]ROW,COLUMN", help="A click on the tumour.")
     ] = None,
@@ -49,6 +52,10 @@ def find(
         ),
     ] = None,
     model: ModelFile = None,
+    mask_format: Format = "auto",
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -62,11 +69,11 @@ def find(
     task = FindTask(
         modality,
         _absolute(model),
-        _numbers("--spacing", spacing, (1, 2, 3)),
-        _numbers("--point", point, (2, 3)),
-        _numbers("--box", box, (4, 6)),
+        numbers_in("--point", point, (2, 3)),
+        numbers_in("--box", box, (4, 6)),
     )
-    run_and_report(task, inputs, output, jobs, scheduler)
+    choices = choices_of(volume, spacing, mask_name)
+    run_and_report(task, inputs, output, jobs, scheduler, choices, mask_format)
 
 
 def evaluate(
@@ -83,9 +90,19 @@ def evaluate(
             file_okay=False,
         ),
     ] = None,
+    prediction_name: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The segment to take from each prediction. [default: its only one, or else the "
+            "one named as the true mask is]",
+        ),
+    ] = None,
     output: Output = Path("lesionkit-evaluate"),
-    spacing: PixelSize = None,
     model: ModelFile = None,
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -96,10 +113,9 @@ def evaluate(
     from lesionkit.cli.running import run_and_report
     from lesionkit.cohort.tasks.finding import EvaluateTask
 
-    task = EvaluateTask(
-        method, _absolute(predictions), _absolute(model), _numbers("--spacing", spacing, (1, 2, 3))
-    )
-    run_and_report(task, [manifest], output, jobs, scheduler)
+    task = EvaluateTask(method, _absolute(predictions), _absolute(model), prediction_name)
+    choices = choices_of(volume, spacing, mask_name)
+    run_and_report(task, [manifest], output, jobs, scheduler, choices)
 
 
 def train_finder(
@@ -110,6 +126,9 @@ def train_finder(
     steps: Annotated[int, typer.Option(min=2, help="Batches of 16 slices.")] = TRAINING_STEPS,
     seed: Annotated[int, typer.Option(min=0, help="Fixes every random choice.")] = 0,
     credit: Annotated[str, typer.Option(help="The source of the data, kept in the file.")] = "",
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
 ) -> None:
     """Train the t1ce model of find on your own images and masks. It needs the torch extra."""
     from lesionkit.cli.console import progress_bars
@@ -121,9 +140,10 @@ def train_finder(
     from lesionkit.cohort.examples import read_examples
     from lesionkit.learn.networks.finder.train import train
 
+    cases = collect([manifest], choices=choices_of(volume, spacing, mask_name))
     output.parent.mkdir(parents=True, exist_ok=True)
     with progress_bars() as progress:
-        examples = read_examples(progress.track(collect([manifest]), description="reading"))
+        examples = read_examples(progress.track(cases, description="reading"))
         bar = progress.add_task("training", total=steps)
         train(examples, steps, seed, credit, lambda: progress.advance(bar)).save(output)
     print(
@@ -133,16 +153,3 @@ def train_finder(
 
 def _absolute(path: Path | None) -> str | None:
     return None if path is None else str(path.absolute())
-
-
-def _numbers(option: str, text: str | None, counts: tuple[int, ...]) -> tuple[float, ...] | None:
-    if text is None:
-        return None
-    with contextlib.suppress(ValueError):
-        numbers = tuple(float(part) for part in text.split(","))
-        if len(numbers) in counts:
-            return numbers
-    raise ValueError(
-        f"{option} must be {' or '.join(map(str, counts))} numbers separated by commas, "
-        f"not {text!r}"
-    )

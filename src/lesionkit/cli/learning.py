@@ -5,7 +5,18 @@ from typing import Annotated, Literal
 
 import typer
 
-from lesionkit.cli.options import MODEL_FILE, Inputs, Jobs, ModelName, Output, Scheduler
+from lesionkit.cli.options import (
+    MODEL_FILE,
+    Inputs,
+    Jobs,
+    MaskName,
+    ModelName,
+    Output,
+    Scheduler,
+    Spacing,
+    Volume,
+    choices_of,
+)
 from lesionkit.pipelines import Method
 
 ClassifierName = Literal["svm", "knn", "forest", "tree"]
@@ -50,6 +61,9 @@ def train(
         typer.Option(help="ResNet: a local file instead of the hub.", exists=True, dir_okay=False),
     ] = None,
     frozen: Annotated[bool, typer.Option("--frozen", help="ResNet: train only the head.")] = False,
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
 ) -> None:
     """Train a classifier on a manifest, or on a folder with one subfolder per class.
 
@@ -74,7 +88,8 @@ def train(
         "random_state": seed,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    run_training(build_model(model, given), inputs, output, masks, test_fraction)
+    choices = choices_of(volume, spacing, mask_name)
+    run_training(build_model(model, given), inputs, output, choices, masks, test_fraction)
 
 
 def predict(
@@ -88,6 +103,9 @@ def predict(
         bool, typer.Option("--grad-cam", help="Networks: write a picture of the evidence.")
     ] = False,
     device: Annotated[str, typer.Option(help=_DEVICE_HELP)] = "auto",
+    volume: Volume = None,
+    spacing: Spacing = None,
+    mask_name: MaskName = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -101,4 +119,5 @@ def predict(
     path = model / MODEL_FILE if model.is_dir() else model
     prediction = require("lesionkit.cohort.tasks.classifying", "learn")
     task = prediction.PredictTask.for_file(path, device, grad_cam)
-    run_and_report(task, inputs, output, jobs, scheduler)
+    choices = choices_of(volume, spacing, mask_name)
+    run_and_report(task, inputs, output, jobs, scheduler, choices)

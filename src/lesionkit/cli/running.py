@@ -6,11 +6,12 @@ from pathlib import Path
 import typer
 
 from lesionkit.cli.console import print_table, printable, progress_bars
+from lesionkit.cohort.cases import Choices
 from lesionkit.cohort.runner import run_cohort
-from lesionkit.cohort.task import Task
+from lesionkit.cohort.task import MaskFormat, Task
 from lesionkit.core.runtime import get_num_threads
 
-_MOST_FAILURES_SHOWN = 20
+_MOST_SHOWN = 20
 
 
 def run_and_report(
@@ -19,7 +20,8 @@ def run_and_report(
     output: Path,
     jobs: int | None,
     scheduler: str | None,
-    mask: Path | None = None,
+    choices: Choices,
+    mask_format: MaskFormat = "auto",
 ) -> None:
     with progress_bars() as progress:
         bar = progress.add_task(task.command, total=None)
@@ -32,12 +34,15 @@ def run_and_report(
                 tenths_shown = 10 * finished // total
                 print(f"{finished}/{total}", file=sys.stderr)
 
+        jobs = jobs or get_num_threads()
         outcome = run_cohort(
-            task, inputs, output, jobs or get_num_threads(), scheduler, on_progress, mask
+            task, inputs, output, jobs, scheduler, on_progress, choices, mask_format
         )
 
-    for case, cause in outcome.failures[:_MOST_FAILURES_SHOWN]:
-        print(printable(f"failed: {case.shown}: {cause}"), file=sys.stderr)
+    for case, remark in outcome.warnings[:_MOST_SHOWN]:
+        print(printable(f"warning: {case.title}: {remark}"), file=sys.stderr)
+    for case, cause in outcome.failures[:_MOST_SHOWN]:
+        print(printable(f"failed: {case.title}: {cause}"), file=sys.stderr)
     print_table(outcome.summary)
     reused = f" ({outcome.reused} from an earlier run)" if outcome.reused else ""
     print(

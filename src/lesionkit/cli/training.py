@@ -12,20 +12,17 @@ from lesionkit import learn
 from lesionkit._version import __version__
 from lesionkit.cli.console import print_table, printable
 from lesionkit.cli.options import MODEL_FILE, ModelName
-from lesionkit.cohort.cases import Case, collect
+from lesionkit.cohort.cases import Case, Choices, collect
 from lesionkit.cohort.naming import refuse_overwriting
-from lesionkit.cohort.table import write_csv
+from lesionkit.cohort.table import describe, write_csv
 from lesionkit.core.extras import require
-from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.io.files import replacing, save_figure
 from lesionkit.learn import storage
 
 if TYPE_CHECKING:
     from lesionkit.learn.evaluation import Evaluation
-
-#: An image or its path, and the path of its mask.
-_Sample = tuple[str | Image, str | None]
+    from lesionkit.learn.samples import Sample
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}
 _BASELINES = {
@@ -62,11 +59,18 @@ def baseline(name: str) -> Any:
 
 
 def run_training(
-    model: Any, inputs: list[Path], folder: Path, masks: bool, test_fraction: float
+    model: Any,
+    inputs: list[Path],
+    folder: Path,
+    choices: Choices,
+    masks: bool,
+    test_fraction: float,
 ) -> None:
-    cases = _labelled_cases(inputs, folder, masks)
+    from lesionkit.cohort.samples import CaseSample  # it needs the learn extra, as the model does
+
+    cases = _labelled_cases(inputs, folder, choices, masks)
     labels, patients = np.array([case.label for case in cases]), _patients(cases)
-    samples = [_sample(case) for case in cases]
+    samples: list[Sample] = [CaseSample.of(case) for case in cases]
     train, test = np.arange(len(cases)), np.arange(0)
     if test_fraction:
         train, test = learn.split_by_patient(
@@ -103,12 +107,13 @@ def run_training(
     print(printable(message))
 
 
-def _labelled_cases(inputs: list[Path], folder: Path, masks: bool) -> list[Case]:
+def _labelled_cases(inputs: list[Path], folder: Path, choices: Choices, masks: bool) -> list[Case]:
     own = {(folder / name).resolve() for name in _RESULTS}
     refuse_overwriting(inputs, own)
-    cases = [case for case in collect(inputs, skip=folder) if Path(case.image).resolve() not in own]
+    found = collect(inputs, folder, choices)
+    cases = [case for case in found if Path(case.image).resolve() not in own]
     if not masks:
-        cases = [replace(case, mask=None) for case in cases]
+        cases = [replace(case, mask=None, mask_name=None) for case in cases]
     paths = (path for case in cases for path in (case.image, case.mask) if path is not None)
     if missing := [path for path in paths if not Path(path).exists()]:
         shown = printable("\n".join(missing[:_MOST_MISSING_SHOWN]))
@@ -116,7 +121,7 @@ def _labelled_cases(inputs: list[Path], folder: Path, masks: bool) -> list[Case]
     if unlabelled := [case for case in cases if not case.label]:
         raise ValueError(
             f"{len(unlabelled)} images have no label, the first being "
-            f"{printable(unlabelled[0].shown)}; give a manifest with a label column, or a folder "
+            f"{printable(unlabelled[0].title)}; give a manifest with a label column, or a folder "
             "with one subfolder per class"
         )
     return cases
@@ -129,7 +134,7 @@ def _patients(cases: list[Case]) -> Array:
     if len(unnamed) < len(cases):
         raise ValueError(
             f"{len(unnamed)} images have no patient, the first being "
-            f"{printable(unnamed[0].shown)}; name the patient of every image or of none"
+            f"{printable(unnamed[0].title)}; name the patient of every image or of none"
         )
     print(
         "warning: no patients were given, so images are split one by one. If a patient has "
@@ -139,29 +144,18 @@ def _patients(cases: list[Case]) -> Array:
     return np.arange(len(cases))
 
 
-def _sample(case: Case) -> _Sample:
-    """Paths keep memory flat, but cannot name one of several series in a folder."""
-    image = case.image if case.series is None else case.read()
-    return image, case.mask
-
-
 def _write_split(folder: Path, cases: list[Case], tested: set[int]) -> None:
     rows = [
-        {
-            "image": case.shown,
-            "label": case.label,
-            "patient": case.patient,
-            "part": "test" if position in tested else "train",
-        }
-        for position, case in enumerate(cases)
+        about | {"part": "test" if position in tested else "train"}
+        for position, about in enumerate(describe(cases))
     ]
     write_csv(folder / "train-split.csv", rows)
 
 
-def _write_explanation(folder: Path, model: Any, samples: list[_Sample]) -> None:
+def _write_explanation(folder: Path, model: Any, samples: list["Sample"]) -> None:
     if model.is_network:
         save_figure(model.plot_history(), folder / "train-history.png")
-        save_figure(model.grad_cam(*samples[0]).plot(), folder / "train-gradcam.png")
+        save_figure(model.grad_cam(samples[0]).plot(), folder / "train-gradcam.png")
     else:
         effects = model.explain(samples[:: math.ceil(len(samples) / _MOST_EXPLAINED)])
         rows = [{"feature": name, "effect": effect} for name, effect in effects.items()]

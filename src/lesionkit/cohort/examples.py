@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from lesionkit.cohort.cases import Case
+from lesionkit.cohort.reading import open_case
 from lesionkit.learn.networks.finder.batches import Example
 from lesionkit.learn.networks.finder.train import examples_in
 
@@ -11,9 +12,10 @@ def read_examples(cases: Iterable[Case]) -> list[Example]:
     examples: list[Example] = []
     for case in cases:
         try:
-            if (truth := case.read_mask()) is None:
+            opened = open_case(case)
+            if (truth := opened.mask()) is None:
                 raise ValueError("it has no mask; give a manifest with the columns image and mask")
-            examples += examples_in(case.read(), truth)
+            examples += examples_in(opened.image, truth)
         except ValueError as error:
-            raise ValueError(f"{case.shown}: {error}") from None
+            raise ValueError(f"{case.title}: {error}") from None
     return examples

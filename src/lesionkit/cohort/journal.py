@@ -38,6 +38,11 @@ class Record:
     def is_claim(self) -> bool:
         return self.key is None
 
+    @property
+    def warning(self) -> str | None:
+        """What the user must be told of a case that did not fail. Its first row holds it."""
+        return self.rows[0].get("warning") if self.rows else None
+
     def as_claim(self, files: dict[str, str]) -> "Record":
         return Record(self.name, self.identities, key=None, files=files)
 

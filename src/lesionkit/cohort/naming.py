@@ -24,7 +24,8 @@ def assign_names(
     known = {identity: record.name for record in earlier for identity in record.identities}
     taken = {name.casefold() for name in known.values()}
     present = {name.casefold() for name in os.listdir(folder)}  # noqa: PTH208
-    stems = collections.Counter(case.stem.casefold() for case in cases)
+    stems = _stems_of(cases)
+    counts = collections.Counter(map(str.casefold, stems))
 
     given = _inputs_in(folder, cases)
 
@@ -36,14 +37,14 @@ def assign_names(
 
     names: dict[Identities, str] = {}
     used = set()
-    for case, source in zip(cases, sources, strict=True):
+    for case, stem, source in zip(cases, stems, sources, strict=True):
         if source in names:
             continue
         own = (known[identity] for identity in source if identity in known)
         name = next((name for name in own if name not in used and spares(given, name)), None)
         if name is None:
-            is_unique = stems[case.stem.casefold()] == 1
-            name = next(filter(is_free, _new_names(case, source, is_unique)))
+            is_unique = counts[stem.casefold()] == 1
+            name = next(filter(is_free, _new_names(case, stem, source, is_unique)))
         names[source] = name
         used.add(name)
         taken.add(name.casefold())
@@ -51,7 +52,7 @@ def assign_names(
 
 
 def possible_files(name: str, kinds: tuple[str, ...]) -> dict[str, str]:
-    endings = (f"{kind}{suffix}" for kind in kinds for suffix in (".png", ".nii.gz"))
+    endings = (f"{kind}{suffix}" for kind in kinds for suffix in (".png", ".nii.gz", ".dcm"))
     return {ending: f"{name}_{ending}" for ending in endings}
 
 
@@ -60,9 +61,19 @@ def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
         raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
 
 
-def _new_names(case: Case, identities: Identities, is_stem_unique: bool) -> Iterator[str]:
+def _stems_of(cases: list[Case]) -> list[str]:
+    """A segment's name counts only where one image comes with several."""
+    names = collections.defaultdict(set)
+    for case in cases:
+        names[case.image, case.stem].add(case.mask_name)
+    return [c.stem_with_mask_name if len(names[c.image, c.stem]) > 1 else c.stem for c in cases]
+
+
+def _new_names(
+    case: Case, stem: str, identities: Identities, is_stem_unique: bool
+) -> Iterator[str]:
     """The best first, and without end."""
-    stem = _shortened(case.stem)
+    stem = _shortened(stem)
     with_folder = _shortened(f"{Path(case.image).parent.name}_{stem}")
     if not is_stem_unique:
         yield with_folder
@@ -77,9 +88,7 @@ def _new_names(case: Case, identities: Identities, is_stem_unique: bool) -> Iter
 def _inputs_in(folder: Path, cases: list[Case]) -> set[str]:
     """An earlier result may now be an input, such as a mask that was corrected by hand."""
     home = folder.resolve()
-    paths = (
-        Path(p).resolve() for case in cases for p in (case.image, case.mask, case.prediction) if p
-    )
+    paths = (Path(path).resolve() for case in cases for path in case.paths if path)
     return {path.name.casefold() for path in paths if path.parent == home}
 
 

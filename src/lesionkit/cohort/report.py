@@ -28,10 +28,12 @@ def write_report(
     done = sorted(((c, r) for c, r in results if r.error is None), key=_least_dice)
     pictured = [(c, r, f) for c, r in done for kind, f in r.files.items() if "overlay" in kind]
     columns = list(dict.fromkeys(key for _, record in done for row in record.rows for key in row))
+    columns = [column for column in columns if column != "warning"]
     page = environment.get_template("report.html").generate(
         settings=settings,
         summary=summary,
         failed=[(case, record) for case, record in results if record.error],
+        warned=[(case, record) for case, record in results if record.warning],
         done=done,
         scored="dice" in columns,
         columns=columns[:MOST_COLUMNS],

@@ -3,16 +3,17 @@
 import functools
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from lesionkit.cohort import report, table
-from lesionkit.cohort.cases import Case, collect
+from lesionkit.cohort.cases import NO_CHOICES, Case, Choices, collect
 from lesionkit.cohort.journal import FORMAT, SUFFIX, Identities, Journal, Record, Row
 from lesionkit.cohort.keys import identify, key_of
 from lesionkit.cohort.naming import assign_names, possible_files, refuse_overwriting
-from lesionkit.cohort.task import Task
+from lesionkit.cohort.task import MaskFormat, Task
+from lesionkit.cohort.upgrading import still_holds
 from lesionkit.cohort.workers import Chunk, run_cases, run_chunks
 from lesionkit.io.files import PARTIAL_PREFIX, write_json
 
@@ -22,6 +23,7 @@ class Outcome:
     done: int
     reused: int
     failures: list[tuple[Case, str]]
+    warnings: list[tuple[Case, str]]
     summary: list[Row]
     table: Path
     report: Path
@@ -41,19 +43,18 @@ def run_cohort(
     jobs: int,
     scheduler: str | None,
     on_progress: Callable[[int, int], None],
-    mask: Path | None = None,
+    choices: Choices = NO_CHOICES,
+    mask_format: MaskFormat = "auto",
 ) -> Outcome:
-    """Calls `on_progress(finished, total)` as cases finish. `mask` serves those with none."""
-    cases = collect(inputs, skip=folder)
-    if mask is not None:
-        cases = [case if case.mask else replace(case, mask=str(mask.absolute())) for case in cases]
-    cases = task.plan(cases)
+    """Calls `on_progress(finished, total)` as cases finish."""
+    cases = task.plan(collect(inputs, folder, choices))
     paths = _prepare_folder(folder, task.command, inputs)
 
     journal = Journal(paths.journal)
     identities = identify(cases, folder)
     names = assign_names(cases, identities, journal.records.values(), folder, task.kinds)
-    pending = _pending(task, zip(cases, names, identities, strict=True), journal, folder)
+    named = zip(cases, names, identities, strict=True)
+    pending = _pending(task, mask_format, named, journal, folder)
     redone = (journal.records.get(record.name) for _, record in pending)
     outdated = {old.name: old.files.values() for old in redone if old and not old.is_claim}
     # Names are claimed first, so the files of a killed run are known as ours, and as unfinished.
@@ -61,7 +62,7 @@ def run_cohort(
 
     finished = reused = len(cases) - len(pending)
     on_progress(finished, len(cases))
-    work = functools.partial(run_cases, task, folder.absolute())
+    work = functools.partial(run_cases, task, folder.absolute(), mask_format)
     for records in run_chunks(work, pending, jobs, scheduler):
         for record in records:  # what an earlier run left must not pass for this one's result
             for file in {*outdated.get(record.name, ())} - {*record.files.values()}:
@@ -74,10 +75,13 @@ def run_cohort(
     rows = table.rows_of(results)
     summary = task.summarize([row for row in rows if row["error"] is None])
     table.write_csv(paths.table, rows)
-    write_json(paths.settings, {"format": FORMAT, **task.settings(), "summary": summary})
-    report.write_report(paths.report, task.settings(), results, summary)
+    settings = _settings(task, choices, mask_format)
+    write_json(paths.settings, {"format": FORMAT, **settings, "summary": summary})
+    report.write_report(paths.report, settings, results, summary)
     failures = [(case, record.error) for case, record in results if record.error]
-    return Outcome(len(cases) - len(failures), reused, failures, summary, paths.table, paths.report)
+    warnings = [(case, record.warning) for case, record in results if record.warning]
+    done = len(cases) - len(failures)
+    return Outcome(done, reused, failures, warnings, summary, paths.table, paths.report)
 
 
 def _prepare_folder(folder: Path, command: str, inputs: list[Path]) -> _RunFiles:
@@ -97,18 +101,36 @@ def _prepare_folder(folder: Path, command: str, inputs: list[Path]) -> _RunFiles
     return paths
 
 
+def _settings(task: Task, choices: Choices, mask_format: MaskFormat) -> Row:
+    """The task's, with those of the shared options that were given."""
+    options = {
+        "volume": choices.volume,
+        "spacing": choices.spacing,
+        "mask_name": choices.mask_name,
+        "format": None if mask_format == "auto" else mask_format,
+    }
+    settings = task.settings()
+    settings["parameters"] |= {name: value for name, value in options.items() if value is not None}
+    return settings
+
+
 def _pending(
-    task: Task, named: Iterable[tuple[Case, str, Identities]], journal: Journal, folder: Path
+    task: Task,
+    mask_format: MaskFormat,
+    named: Iterable[tuple[Case, str, Identities]],
+    journal: Journal,
+    folder: Path,
 ) -> Chunk:
-    settings = json.dumps(task.settings() | {"version": task.results_since})
+    settings = json.dumps([task.settings() | {"version": task.results_since}, mask_format])
     pending = {}
     for case, name, identities in named:
         record = Record(name, identities, key_of(case, settings))
         earlier = journal.records.get(name)
         is_done = (
             earlier is not None
-            and earlier.key == record.key
+            and earlier.key is not None
             and earlier.error is None
+            and (earlier.key == record.key or still_holds(earlier.key, task, case, mask_format))
             and all((folder / file).is_file() for file in earlier.files.values())
         )
         if not is_done:

@@ -15,22 +15,30 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 def rows_of(results: Sequence[tuple[Case, Record]]) -> list[Row]:
     """At least one row per case, whether or not it failed."""
     rows = []
-    for case, record in results:
-        about = {
-            "name": record.name,
-            "image": case.shown,
-            "label": case.label,
-            "patient": case.patient,
-        }
-        rows += [{**about, **row, "error": record.error} for row in record.rows or [{}]]
+    for about, (_, record) in zip(describe([case for case, _ in results]), results, strict=True):
+        start = {"name": record.name, **about}
+        rows += [{**start, **row, "error": record.error} for row in record.rows or [{}]]
+    return rows
+
+
+def describe(cases: Sequence[Case]) -> list[Row]:
+    """The columns that say which case a row is for. The last two come only if a case uses them."""
+    has_volumes = any(case.volume is not None for case in cases)
+    has_names = any(case.mask_name for case in cases)
+    rows = []
+    for case in cases:
+        row: Row = {"image": case.shown, "label": case.label, "patient": case.patient}
+        if has_volumes:
+            row["volume_index"] = case.volume
+        if has_names:
+            row["mask_name"] = case.mask_name
+        rows.append(row)
     return rows
 
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
     columns = list(dict.fromkeys(key for row in rows for key in row))
-    if "error" in columns:  # it goes last
-        columns.remove("error")
-        columns.append("error")
+    columns.sort(key=lambda column: (column == "error", column == "warning"))  # these go last
     with (
         replacing(path) as temporary,
         temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,

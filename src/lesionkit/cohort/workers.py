@@ -21,7 +21,8 @@ from typing import NamedTuple
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Record
-from lesionkit.cohort.task import Outputs, Task
+from lesionkit.cohort.remarks import collected_remarks
+from lesionkit.cohort.task import MaskFormat, Outputs, Task
 from lesionkit.core.extras import MissingExtraError, require
 from lesionkit.core.runtime import get_num_threads, set_num_threads
 
@@ -40,12 +41,15 @@ class _Pool(NamedTuple):
     crash: type[Exception]
 
 
-def run_cases(task: Task, folder: Path, work: Chunk) -> list[Record]:
+def run_cases(task: Task, folder: Path, mask_format: MaskFormat, work: Chunk) -> list[Record]:
     for case, record in work:
-        outputs = Outputs(folder, record.name)
+        outputs = Outputs(folder, record.name, mask_format)
         record.files = outputs.files
         try:
-            record.rows = task.run(case, outputs)
+            with collected_remarks() as remarks:
+                record.rows = task.run(case, outputs)
+            if remarks:
+                record.rows[0]["warning"] = "; ".join(remarks)
         except MissingExtraError:
             raise
         except Exception as error:  # whatever is wrong with one file, the others go on

@@ -14,6 +14,10 @@ _MOST_LINES_ABOVE_HEADER = 200
 _OTHER_NAMES = re.compile(
     r"(image|mask)(?:s|[ _-]?(?:path|file|file[ _-]?name))|(patient)(?:s|[ _-]?id)|(label)s"
 )
+_MASK_NAME = re.compile(r"(?:mask|roi|segment|structure)[ _-]?name")
+_VOLUME_INDEX = re.compile(r"volume[ _-]?index")
+#: A table with empty cells in a column of integers may be saved with "1.0" for 1.
+_INDEX = re.compile(r"[0-9]{1,9}(?:\.0+)?")
 
 
 def read_manifest(path: Path) -> list[dict[str, str]]:
@@ -34,8 +38,16 @@ def resolve(manifest: Path, cell: str) -> Path:
 def _names(cells: list[str]) -> list[str]:
     """As column names: "Patient ID" is `patient`, unless another column has that name."""
     names = [cell.lower() for cell in cells]
-    usual = (m[m.lastindex or 0] if (m := _OTHER_NAMES.fullmatch(n)) else n for n in names)
+    usual = map(_usual_name, names)
     return [name if short in names else short for name, short in zip(names, usual, strict=True)]
+
+
+def _usual_name(name: str) -> str:
+    if _MASK_NAME.fullmatch(name):
+        return "mask_name"
+    if _VOLUME_INDEX.fullmatch(name):
+        return "volume_index"
+    return match[match.lastindex or 0] if (match := _OTHER_NAMES.fullmatch(name)) else name
 
 
 def _rows(text: str) -> Iterator[dict[str, str]]:
@@ -55,6 +67,10 @@ def _rows(text: str) -> Iterator[dict[str, str]]:
             row = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
             if not row["image"]:
                 raise ValueError(f"line {line} names no image")
+            if (index := row.get("volume_index")) and not _INDEX.fullmatch(index):
+                raise ValueError(
+                    f"line {line} has the volume_index {index!r}; give a whole number, from 0"
+                )
             yield row
 
 

@@ -1,6 +1,7 @@
 """What every image classifier does alike."""
 
 import os
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -65,7 +66,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _as_trained(self, images: Any, masks: Any) -> list[Sample]:
         samples = as_samples(images, masks)
         if not self.uses_masks_:
-            return [Sample(sample.image) for sample in samples]
+            return [replace(sample, mask=None) for sample in samples]
         if not have_masks(samples):
             raise ValueError(
                 f"this model was trained with masks, but {describe(samples, 0)} has none; "

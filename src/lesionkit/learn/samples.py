@@ -15,6 +15,7 @@ from lesionkit.core.companions import mask_of
 from lesionkit.core.frameworks import to_numpy
 from lesionkit.core.images import grid_of
 from lesionkit.core.turns import upright_turn
+from lesionkit.io import selecting
 from lesionkit.io.files import UnreadableFileError
 from lesionkit.ops.color import gray_stack
 
@@ -28,10 +29,24 @@ class Sample:
     image: Any
     mask: Any = None
 
+    def read(self) -> tuple[Any, Any]:
+        """The image and the mask, with a file's contours or segment placed on the image."""
+        image = io.read(self.image) if is_path(self.image) else self.image
+        if is_path(self.image) and (count := selecting.count_volumes(image)) > 1:
+            raise ValueError(
+                f"it holds {count} volumes, such as echoes, time points or sequences; "
+                "pass one, as lesionkit.read(path)[0]"
+            )
+        if not is_path(self.mask):
+            return image, self.mask
+        mask = selecting.read_on_scan(self.mask, image)
+        advice = "pass one, as lesionkit.read_mask(path, like=image, name=...)"
+        selecting.require_one_segment(mask, self.mask, advice)
+        return image, mask
+
     def load(self, upright: bool = False) -> tuple[Pixels, Pixels | None]:
         """The grey values, and the mask as bool. `upright` undoes a scan's storage order."""
-        image = io.read(self.image) if is_path(self.image) else self.image
-        mask = io.read_mask(self.mask) if is_path(self.mask) else self.mask
+        image, mask = self.read()
         stack = gray_stack(image, False, None)
         turn = upright_turn(stack.grid if upright else None, stack.layout.directions)
 

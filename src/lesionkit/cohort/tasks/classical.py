@@ -1,16 +1,17 @@
 """What `lesionkit segment` and `lesionkit features` do to each case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
-from lesionkit.cohort.reading import image_and_mask
+from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, open_case
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
 from lesionkit.cohort.task import Outputs, Task
 from lesionkit.core.images import Image
+from lesionkit.io.selecting import count_volumes, read_on_scan, segments_of
 from lesionkit.ops.regions import regions
 from lesionkit.ops.texture import glcm_features, wavelet_features
 from lesionkit.pipelines import Method, segment
@@ -25,16 +26,18 @@ class SegmentTask(Task):
     kinds = ("labels", "mask", "edges", "overlay")
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, truth = image_and_mask(case)
-        result = segment(image, self.method, k=self.k)
+        opened = open_case(case)
+        truth = opened.mask()
+        result = segment(opened.image, self.method, k=self.k)
         row = {
             "pixels": int(np.count_nonzero(result.mask)),
             **overlap_scores(result.mask, truth),
         }
-        outputs.array("labels", result.labels, image)
-        outputs.array("mask", result.mask, image)
+        classes = {label: f"Class {label}" for label in range(1, self.k + 1)}
+        outputs.mask("labels", result.labels, opened.source, classes)
+        outputs.mask("mask", result.mask, opened.source, {1: "Mask"})
         if result.edges is not None:
-            outputs.array("edges", result.edges, image)
+            outputs.mask("edges", result.edges, opened.source, {1: "Edges"})
         outputs.overlay("overlay", result.image, result.mask, truth)
         return [row]
 
@@ -57,24 +60,23 @@ class FeaturesTask(Task):
         bare = [case for case in cases if not case.mask]
         if 0 < len(bare) < len(cases):
             raise ValueError(
-                f"{len(bare)} images have no mask, the first being {bare[0].shown!r}; features of "
+                f"{len(bare)} images have no mask, the first being {bare[0].title!r}; features of "
                 "regions and of whole images do not compare, so give a mask for all or for none"
             )
         return cases
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
-        image, mask = image_and_mask(case)
+        opened = open_case(case)
         if not self.per_label:
-            return [self._describe(image, mask)]
-        if mask is None or not mask.array.any():
-            raise ValueError("--per-label needs a mask that is not empty")
-        return [
-            {
-                "region": number,
-                **self._describe(image, mask == number),
-            }
-            for number in regions(mask)["label"].tolist()
+            mask = opened.mask(f"{CHOOSE_A_MASK}, or measure each with --per-label")
+            return [self._describe(opened.image, mask)]
+        rows = [
+            about | (self._describe(opened.image, mask) if mask.array.any() else {"pixels": 0})
+            for about, mask in _regions_of(opened)
         ]
+        if not any(row["pixels"] for row in rows):
+            raise ValueError("--per-label needs a mask that is not empty")
+        return rows
 
     def _describe(self, image: Image, mask: Image | None) -> Row:
         row = {"pixels": int(image.array.size if mask is None else np.count_nonzero(mask.array))}
@@ -84,3 +86,19 @@ class FeaturesTask(Task):
         if not row["pixels"]:
             raise ValueError("the mask is empty")
         return row | wavelet_features(image, mask=mask) if self.wavelet else row
+
+
+def _regions_of(opened: OpenCase) -> Iterator[tuple[Row, Image]]:
+    """Each label or segment of the case's mask, with the columns that say which it is."""
+    if opened.case.mask is None:
+        return
+    mask = read_on_scan(opened.case.mask, opened.stored, opened.case.mask_name)
+    segments = segments_of(mask, opened.case.mask)
+    if not segments:
+        mask = opened.fitted("mask", mask)
+        yield from (({"region": n}, mask == n) for n in regions(mask)["label"].tolist())
+        return
+    is_layered = count_volumes(mask) > 1
+    for label, name in segments.items():
+        inside = (mask == label).any(axis=0) if is_layered else mask == label
+        yield {"region": label, "mask_name": name}, opened.fitted("mask", inside)

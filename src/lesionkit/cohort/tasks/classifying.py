@@ -10,6 +10,7 @@ from typing import Any, Self
 from lesionkit import learn
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Row
+from lesionkit.cohort.reading import open_case
 from lesionkit.cohort.task import Outputs, Task
 from lesionkit.core.extras import require
 from lesionkit.learn.plots import heat_picture
@@ -38,8 +39,8 @@ class PredictTask(Task):
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         model = _load(self)
-        image = case.read()
-        mask = case.read_mask() if model.uses_masks_ else None
+        opened = open_case(case)
+        image, mask = opened.image, opened.mask() if model.uses_masks_ else None
         if model.uses_masks_ and mask is None:
             raise ValueError("the model was trained with masks; list this image's in a manifest")
         [probabilities] = model.predict_proba([(image, mask)])

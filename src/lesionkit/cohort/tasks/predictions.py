@@ -1,15 +1,20 @@
 """Pairs each case with the mask that another program, or an earlier run, made for it."""
 
 import collections
+import itertools
 import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lesionkit import io
-from lesionkit.cohort.cases import Case
+from lesionkit.cohort.cases import Case, stem_of, without_data_files
 from lesionkit.cohort.journal import records_in
-from lesionkit.cohort.keys import identities_of
+from lesionkit.cohort.keys import possible_identities
+from lesionkit.cohort.reading import OpenCase
+from lesionkit.core.images import Image
+from lesionkit.io.masks import holds_segments
+from lesionkit.io.selecting import read_on_scan, require_one_segment, segments_of
 
 
 def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
@@ -18,15 +23,14 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
     owners: dict[Path, Case] = {}
     paired = []
     for case in cases:
-        found = {path for identity in identities_of(case, folder) for path in listed[identity]}
-        found = found or next((named[name] for name in _names_for(case) if name in named), set())
+        found = next(filter(None, _candidates(case, folder, listed, named)), set())
         if len(found) > 1:
-            raise ValueError(f"{case.shown} has several predictions: {sorted(map(str, found))}")
+            raise ValueError(f"{case.title} has several predictions: {sorted(map(str, found))}")
         for path in found:
             owner = owners.setdefault(path, case)
             if (owner.image, owner.series) != (case.image, case.series):
                 raise ValueError(
-                    f"{path} could be for {owner.shown} or for {case.shown}; "
+                    f"{path} could be for {owner.title} or for {case.title}; "
                     "put the predictions in subfolders named like those of the images"
                 )
         paired.append(replace(case, prediction=str(min(found))) if found else case)
@@ -36,6 +40,30 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
             "for scan.png, name it scan.png or scan_mask.png"
         )
     return paired
+
+
+def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
+    """Without a name, a file of several segments gives the one that is named as the truth is."""
+    mask = read_on_scan(path, opened.stored, name)
+    names, true_name = segments_of(mask, path).values(), opened.case.mask_name
+    if len(names) > 1 and true_name and true_name.casefold() in map(str.casefold, names):
+        mask = read_on_scan(path, opened.stored, true_name)
+    require_one_segment(mask, path, "choose one with --prediction-name")
+    return opened.fitted("prediction", mask)
+
+
+def _candidates(
+    case: Case, folder: Path, listed: dict[str, set[Path]], named: dict[str, set[Path]]
+) -> Iterator[set[Path]]:
+    """The files that each way of pairing gives, the surest way first."""
+    for identities in reversed(possible_identities(case, folder)):
+        yield {path for identity in identities for path in listed.get(identity, ())}
+    for name in _names_for(case):
+        yield set(filter(_is_a_mask, named.get(name, ())))
+
+
+def _is_a_mask(path: Path) -> bool:
+    return (path.is_file() and io.suffix_of(path) is not None) or holds_segments(path)
 
 
 def _listed_masks(folder: Path) -> dict[str, set[Path]]:
@@ -48,19 +76,23 @@ def _listed_masks(folder: Path) -> dict[str, set[Path]]:
 
 
 def _files_by_name(folder: Path, cases: list[Case]) -> dict[str, set[Path]]:
-    """The images and their true masks never count."""
-    given = {os.path.realpath(path) for case in cases for path in (case.image, case.mask) if path}
+    """Folders too, as one may hold a SEG. The images and their true masks never count."""
+    given = {Path(os.path.realpath(path)) for case in cases for path in case.paths if path}
+    holders = {path.parent for path in given}
     files = collections.defaultdict(set)
-    for path in folder.rglob("*"):
-        if (suffix := io.suffix_of(path)) and os.path.realpath(path) not in given:
-            files[path.relative_to(folder).as_posix()[: -len(suffix)]].add(path)
+    for path in without_data_files(list(folder.rglob("*"))):
+        real = Path(os.path.realpath(path))
+        if not (real in given or real in holders or real.parent in given):
+            stem = stem_of(path).removesuffix(".seg")
+            files[(path.parent.relative_to(folder) / stem).as_posix()].add(path)
     return files
 
 
 def _names_for(case: Case) -> Iterator[str]:
     """Those with more of the image's folders come first, as they tell apart equal file names."""
-    parts = [*Path(case.image).parent.parts[1:], case.stem]
-    for first in range(len(parts)):
-        for separator in ("/", "_"):
-            name = separator.join(parts[first:])
+    folders = Path(case.image).parent.parts[1:]
+    stems = dict.fromkeys((case.stem_with_mask_name, case.stem, case.scan_stem))
+    for first in range(len(folders) + 1):
+        for stem, separator in itertools.product(stems, ("/", "_")):
+            name = separator.join((*folders[first:], stem))
             yield from (f"{name}_mask", name)
