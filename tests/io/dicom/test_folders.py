@@ -2,6 +2,7 @@
 
 import os
 
+import numpy as np
 import pydicom
 import pytest
 
@@ -79,6 +80,12 @@ def test_the_views_of_a_mammogram_are_no_volume(tmp_path):
         dicom.save(tmp_path / f"{view}.dcm", [[1, 2]])
     with pytest.raises(UnreadableFileError, match=r"(?s)2 separate images.*a\.dcm.*b\.dcm"):
         lk.read(tmp_path)
+
+
+def test_pictures_from_several_directions_are_separate(tmp_path):
+    turns = ([np.cos(angle), np.sin(angle), 0, 0, 0, -1] for angle in (0, 0.5, 1))
+    slices = [at(0, ImageOrientationPatient=np.round(turn, 6).tolist()) for turn in turns]
+    assert len(lk.list_series(dicom.save_slices(tmp_path, slices))) == 3
 
 
 @pytest.mark.parametrize("name", ["no_suffix", "a.IMA", "a.img", os.fsdecode(b"\xfc.dcm")])

@@ -57,6 +57,20 @@ def test_lossless_syntaxes(tmp_path, syntax, dtype):
     assert_array_equal(lk.read(save(tmp_path / "a", frames, syntax)).array, frames, strict=True)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_damaged_slice_is_named_on_any_thread(tmp_path, threads, request):
+    request.addfinalizer(functools.partial(lk.set_num_threads, lk.get_num_threads()))
+    lk.set_num_threads(threads)
+    frames = scene((6, 1, 41, 37), "uint16")
+    for z, frame in enumerate(frames):
+        place = {"ImagePositionPatient": [0, 0, z], "ImageOrientationPatient": dicom.AXIAL}
+        save(tmp_path / f"IM{z}", frame, uid.JPEGLSLossless, **place)
+    assert_array_equal(lk.read(tmp_path).array, frames[:, 0])
+    (tmp_path / "IM4").write_bytes((tmp_path / "IM4").read_bytes()[:-99])
+    with pytest.raises(UnreadableFileError, match=r"IM4: .*truncated"):
+        lk.read(tmp_path)
+
+
 @pytest.mark.parametrize("compressor", ["JPEG", "JPEG2000"])
 def test_files_that_gdcm_compressed(tmp_path, compressor):
     pixels = scene((64, 80), "int16")

@@ -7,25 +7,18 @@ some damaged files.
 import functools
 import math
 import struct
-from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from lesionkit.core.extras import require
 from lesionkit.core.types import Array
-from lesionkit.io.dicom.headers import Header
+from lesionkit.io.dicom.storage import COMPRESSED, OLD_JPEG
 from lesionkit.io.dicom.tags import pydicom
 
 imagecodecs = require("imagecodecs", "io")
 
 _UID = pydicom.uid
-#: The retired syntaxes for spectral selection and for progression, which libjpeg reads too.
-_OLD_JPEG = ("1.2.840.10008.1.2.4.53", "1.2.840.10008.1.2.4.55")
-SYNTAXES = frozenset({
-    *_UID.JPEGTransferSyntaxes, *_OLD_JPEG, *_UID.JPEGLSTransferSyntaxes, _UID.RLELossless,
-    _UID.JPEG2000Lossless, _UID.JPEG2000, _UID.HTJ2KLossless, _UID.HTJ2KLosslessRPCL, _UID.HTJ2K,
-})  # fmt: skip
 
 _END_OF_IMAGE = b"\xff\xd9"
 _JPEG_2000_START = b"\xff\x4f\xff\x51"
@@ -35,17 +28,16 @@ _START_OF_FRAME = frozenset({*range(0xC0, 0xD0), _JPEG_LS_FRAME}) - {0xC4, 0xC8,
 _MOST_RLE_COMPRESSION = 64
 
 
-def decoded(file: BinaryIO, header: Header, options: dict[str, Any]) -> Iterator[Array]:
-    syntax = _UID.JPEGExtended12Bit if header.syntax in _OLD_JPEG else header.syntax
-    if "ExtendedOffsetTable" in header.data:
-        table, lengths = header.data.ExtendedOffsetTable, header.data.ExtendedOffsetTableLengths
-        options = options | {"extended_offsets": (table, lengths)}
+def decode(encoded: bytes, syntax: Any, options: dict[str, Any]) -> Array:
+    """One frame."""
+    decoder = _decoder(_UID.JPEGExtended12Bit if syntax in OLD_JPEG else syntax)
+    alone = b"".join(map(pydicom.encaps.itemize_fragment, (b"", encoded)))  # with no offset table
     try:
-        for frame, _ in _decoder(syntax).iter_array(file, validate=False, **options):
-            yield frame
+        frames = decoder.iter_array(alone, validate=False, **options | {"number_of_frames": 1})
+        return next(frames)[0]
     except (RuntimeError, struct.error) as error:
         cause = str(error).rpartition(f"{__name__}: ")[2]
-        raise ValueError(f"its {header.syntax.name} data cannot be decoded: {cause}") from error
+        raise ValueError(f"its {syntax.name} data cannot be decoded: {cause}") from error
 
 
 @functools.cache
@@ -58,7 +50,7 @@ def _decoder(syntax: Any) -> Any:
 
 def is_available(syntax: str) -> bool:
     """pydicom asks this of a plugin."""
-    return syntax in SYNTAXES
+    return syntax in COMPRESSED
 
 
 def decode_frame(encoded: bytes, runner: Any) -> Any:

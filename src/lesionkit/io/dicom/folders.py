@@ -9,9 +9,10 @@ from pathlib import Path
 
 from lesionkit.io.dicom import tags
 from lesionkit.io.dicom.frames import Frame
-from lesionkit.io.dicom.headers import Header, open_header, without_warnings
+from lesionkit.io.dicom.headers import Header, HeaderReader, naming, without_warnings
 from lesionkit.io.dicom.mosaics import slices_of
 from lesionkit.io.dicom.stacking import arranged, difference
+from lesionkit.io.dicom.tags import Numbers
 from lesionkit.io.files import is_dicom
 
 _NUMBER = re.compile(r"\d+")
@@ -59,12 +60,10 @@ def headers_in(folder: Path) -> list[Header]:
 
 
 def headers_of(files: Sequence[Path]) -> list[Header]:
-    headers = []
+    headers, reader = [], HeaderReader()
     for file in files:
-        try:
-            headers.append(open_header(file))
-        except ValueError as error:
-            raise ValueError(f"{file.name}: {error}") from error
+        with naming(file):
+            headers.append(reader.open(file))
     return headers
 
 
@@ -74,7 +73,7 @@ def opened_scans(headers: Sequence[Header]) -> list[tuple[Scan, Opened]]:
     for header in headers:
         if header.kind != "image":
             continue
-        uid = tags.code(header.data, "SeriesInstanceUID")
+        uid = tags.code(header, "SeriesInstanceUID")
         if not (uid or header.pixels):
             raise ValueError(f"{header.path.name} is cut short before it names its series")
         series[uid][header] = _frames_if_any(header)
@@ -140,10 +139,14 @@ def _scans_of(uid: str, files: Opened) -> Iterator[tuple[Scan, Opened]]:
 
 
 def _stand_alone(files: list[list[Frame]]) -> bool:
-    """True for projections, and for localizers and whole volumes that form no volume together."""
+    """True for projections, for pictures that each have their own direction, and for localizers
+    and whole volumes that form no volume together.
+    """
     frames = [frame for each in files for frame in each]
     if not any(frame.is_placed for frame in frames):
         return bool(frames) or len(files) == 1
+    if len(frames) > 1 and len({_rounded(frame.orientation) for frame in frames}) == len(frames):
+        return True
     are_localizers = all("LOCALIZER" in frame.image_type for frame in frames)
     if len(files) == 1 or not (are_localizers or all(len(each) > 1 for each in files)):
         return False
@@ -153,3 +156,7 @@ def _stand_alone(files: list[list[Frame]]) -> bool:
         # Slabs that differ only in place are one volume with a fault, which reading will name.
         return are_localizers or any(difference(frame, frames[0]) for frame in frames)
     return False
+
+
+def _rounded(orientation: Numbers | None) -> Numbers:
+    return tuple([round(cosine, 1) for cosine in orientation or ()])

@@ -8,7 +8,6 @@ import numpy as np
 from lesionkit.core.types import Array
 from lesionkit.io.dicom import tags
 from lesionkit.io.dicom.headers import Header
-from lesionkit.io.dicom.pixels import storage_of
 from lesionkit.io.dicom.spacing import pixel_spacing, slice_offsets
 from lesionkit.io.dicom.tags import Numbers
 
@@ -45,7 +44,7 @@ class Frame:
 
     def holder(self, name: str) -> Any:
         """The dataset in which to look for a sequence."""
-        return next((groups for groups in self.groups if name in groups), self.header.data)
+        return next((groups for groups in self.groups if tags.has(groups, name)), self.header)
 
     def stating(self, keyword: str, *groups: str) -> Any:
         """The dataset with this attribute: one of these functional groups, or else the file's."""
@@ -53,7 +52,7 @@ class Frame:
             item = self.group(name)
             if item is not None and tags.values(item, keyword):
                 return item
-        return self.header.data
+        return self.header
 
     def numbers(self, keyword: str, *groups: str) -> Numbers:
         return tags.numbers(self.stating(keyword, *groups), keyword)
@@ -65,7 +64,7 @@ class Frame:
     @property
     def image_type(self) -> str:
         own = tags.code(self.stating("FrameType", *_TYPE_GROUPS), "FrameType")
-        return own or tags.code(self.header.data, "ImageType")
+        return own or tags.code(self.header, "ImageType")
 
     @property
     def name(self) -> str:
@@ -74,10 +73,9 @@ class Frame:
 
 
 def frames_of(header: Header) -> list[Frame]:
-    storage_of(header)  # so that a false count of frames is refused first
-    data, count, shape = header.data, header.frame_count, header.frame_shape
-    shared = tags.items(data, "SharedFunctionalGroupsSequence")[:1]
-    own = tags.items(data, "PerFrameFunctionalGroupsSequence")
+    count, shape = header.frame_count, header.storage.shape
+    shared = tags.items(header, "SharedFunctionalGroupsSequence")[:1]
+    own = tags.items(header, "PerFrameFunctionalGroupsSequence")
     if own and len(own) != count:
         raise ValueError(f"it has {count} frames, but describes {len(own)}")
     frames = [
@@ -99,8 +97,8 @@ def normal_of(orientation: Numbers) -> Array:
 def _locate(frame: Frame) -> None:
     position = frame.numbers("ImagePositionPatient", "PlanePositionSequence")
     orientation = frame.numbers("ImageOrientationPatient", "PlaneOrientationSequence")
-    data = frame.header.data
-    if not position and "SliceVector" in data:  # nuclear medicine, after reconstruction
+    data = frame.header
+    if not position and tags.has(data, "SliceVector"):  # nuclear medicine, after reconstruction
         detector = tags.first_item(data, "DetectorInformationSequence") or data
         position = tags.numbers(detector, "ImagePositionPatient")
         orientation = tags.numbers(detector, "ImageOrientationPatient")

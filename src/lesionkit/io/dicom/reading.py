@@ -9,7 +9,7 @@ from lesionkit.core.images import Image
 from lesionkit.io.dicom import folders
 from lesionkit.io.dicom.folders import Opened, Scan
 from lesionkit.io.dicom.frames import Frame
-from lesionkit.io.dicom.headers import Header, open_header, without_warnings
+from lesionkit.io.dicom.headers import Header, naming, open_header, without_warnings
 from lesionkit.io.dicom.loading import load
 from lesionkit.io.dicom.mosaics import slices_of
 from lesionkit.io.dicom.stacking import Arrangement, arranged
@@ -126,12 +126,8 @@ def _line(scan: Scan, root: Path) -> str:
 def _arranged(opened: Opened) -> Arrangement:
     frames: list[Frame] = []
     for header, known in opened.items():
-        try:
+        with naming(header.path, is_needed=len(opened) > 1):
             frames += known or slices_of(header)
-        except ValueError as error:
-            if len(opened) == 1:
-                raise
-            raise ValueError(f"{header.path.name}: {error}") from error
     if len(opened) < len(frames) and (localizers := folders.localizers_among(frames)):
         _say_left_out(", ".join(frame.name for frame in frames if frame in localizers))
         frames = [frame for frame in frames if frame not in localizers]

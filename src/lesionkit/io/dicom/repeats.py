@@ -78,7 +78,7 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
     firsts: dict[tuple[str, int], Frame] = {}
     kept = []
     for frame in frames:
-        uid = tags.code(frame.header.data, "SOPInstanceUID")
+        uid = tags.code(frame.header, "SOPInstanceUID")
         first = firsts.setdefault((uid, frame.index), frame)
         if first is frame or not filecmp.cmp(first.header.path, frame.header.path, shallow=False):
             kept.append(frame)

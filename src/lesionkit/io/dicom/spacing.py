@@ -22,19 +22,19 @@ def pixel_spacing(frame: Any) -> Numbers | None:
         or _stated(frame, "ObjectPixelSpacingInCenterOfBeam", "ProjectionPixelCalibrationSequence")
         or _from_detector(frame)
         or _stated(frame, "ImagePlanePixelSpacing")
-        or _from_ultrasound_regions(frame.header.data)
+        or _from_ultrasound_regions(frame.header)
         or _stated(frame, "NominalScannedPixelSpacing")
     )
 
 
 def slice_offsets(frames: Sequence[Any]) -> Numbers:
     """How far along the normal each frame of a file is from the first. Empty if not stated."""
-    first, data = frames[0], frames[0].header.data
+    first, data = frames[0], frames[0].header
     step = next(iter(first.numbers("SpacingBetweenSlices", "PixelMeasuresSequence")), 0)
     in_volume = ("ImagePositionVolume", "PlanePositionVolumeSequence")  # 3-D ultrasound
     if first.numbers(*in_volume):
         places = tuple([frame.numbers(*in_volume)[2] for frame in frames])
-    elif "SliceVector" in data:
+    elif tags.has(data, "SliceVector"):
         places = tuple([number * step for number in tags.numbers(data, "SliceVector") if step])
     else:
         places = tags.numbers(data, "GridFrameOffsetVector")

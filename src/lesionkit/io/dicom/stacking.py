@@ -37,7 +37,7 @@ def arranged(frames: Sequence[Frame]) -> Arrangement:
 
     if is_placed or first.offset is not None:
         volumes, placement = _by_place(frames, is_placed)
-    elif first.spacing is None and may_be_slices(first.header.data):
+    elif first.spacing is None and may_be_slices(first.header):
         volumes, placement = [list(frames)], None
     else:
         volumes = [[frame] for frame in frames]
@@ -144,5 +144,5 @@ def _even_step(positions: Array, slices: list[Frame], normal: Array, pixel: floa
             f"{lengths[worst]:.4g} mm, where others are {length:.4g} mm"
         )
     straight = normal * (step @ normal)
-    is_rounding = np.linalg.norm(step - straight) * (count - 1) < TOLERANCE * pixel / 2
+    is_rounding = np.linalg.norm(step - straight) * (count - 1) < _STEP_ROUNDING * min(pixel * 2, 1)
     return straight if is_rounding else step

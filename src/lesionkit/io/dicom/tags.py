@@ -2,51 +2,50 @@
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from lesionkit.core.extras import require
 
 pydicom = require("pydicom", "io")
 
 Numbers = tuple[float, ...]
+_T = TypeVar("_T")
 
 
 def values(data: Any, keyword: str) -> tuple[Any, ...]:
-    element = data.get_item(_tag_for(keyword))
-    if element is None:
-        return ()
-    if isinstance(element, pydicom.dataelem.RawDataElement):
-        return _converted(element._replace(value_tell=0))
-    return _as_tuple(element)
+    return _value(data, keyword, tuple)
 
 
 def numbers(data: Any, keyword: str) -> Numbers:
     try:
-        found = tuple([float(value) for value in values(data, keyword)])
+        return _value(data, keyword, _as_numbers)
     except (ValueError, TypeError, pydicom.errors.BytesLengthException):
-        found = (math.nan,)
-    if not math.isfinite(sum(found)):
-        raise ValueError(f"its {keyword} is not a number")
-    return found
+        raise ValueError(f"its {keyword} is not a number") from None
 
 
 def number(data: Any, keyword: str) -> float | None:
-    return next(iter(numbers(data, keyword)), None)
+    found = numbers(data, keyword)
+    return found[0] if found else None
 
 
 def integer(data: Any, keyword: str, default: int = 0) -> int:
-    found = number(data, keyword)
-    return default if found is None else int(found)
+    found = numbers(data, keyword)
+    return int(found[0]) if found else default
 
 
 def code(data: Any, keyword: str) -> str:
     """For attributes that are ASCII in every character set: codes, times and UIDs."""
-    return "\\".join(map(str, values(data, keyword))).strip().upper()
+    return _value(data, keyword, _as_code)
+
+
+def has(data: Any, keyword: str) -> bool:
+    """True for an empty attribute too."""
+    return data.get_item(tag_for(keyword)) is not None
 
 
 def items(data: Any, keyword: str) -> Any:
-    tag = _tag_for(keyword)
-    return data[tag].value or () if tag in data else ()
+    return data[tag_for(keyword)].value or () if has(data, keyword) else ()
 
 
 def first_item(data: Any, keyword: str) -> Any:
@@ -54,16 +53,40 @@ def first_item(data: Any, keyword: str) -> Any:
 
 
 @functools.cache
-def _tag_for(keyword: str) -> Any:
-    return pydicom.tag.Tag(keyword)
+def tag_for(keyword: str) -> int:
+    return int(pydicom.tag.Tag(keyword))
+
+
+def _value(data: Any, keyword: str, convert: Callable[[Any], _T]) -> _T:
+    tag = tag_for(keyword)
+    element = data.get_item(tag)
+    if element is None:
+        return convert(())
+    if element.is_raw:
+        return _converted(tag, element.VR, element.value or b"", element.is_little_endian, convert)
+    return convert(_parts(element))
 
 
 # Converting takes longer than reading the file, and the slices of a series repeat most values.
 @functools.lru_cache(maxsize=256)
-def _converted(raw: Any) -> tuple[Any, ...]:
-    return _as_tuple(pydicom.dataelem.convert_raw_data_element(raw))
+def _converted(tag: int, vr: str | None, value: bytes, is_little_endian: bool, convert: Any) -> Any:
+    raw = pydicom.dataelem.RawDataElement(
+        pydicom.tag.BaseTag(tag), vr, len(value), value, 0, vr is None, is_little_endian
+    )
+    return convert(_parts(pydicom.dataelem.convert_raw_data_element(raw)))
 
 
-def _as_tuple(element: Any) -> tuple[Any, ...]:
+def _parts(element: Any) -> Any:
     count = element.VM
-    return tuple(element.value) if count > 1 else (element.value,)[:count]
+    return element.value if count > 1 else (element.value,)[:count]
+
+
+def _as_numbers(parts: Any) -> Numbers:
+    found = tuple(map(float, parts))
+    if not math.isfinite(sum(found)):
+        raise ValueError
+    return found
+
+
+def _as_code(parts: Any) -> str:
+    return "\\".join(map(str, parts)).strip().upper()

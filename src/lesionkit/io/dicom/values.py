@@ -10,7 +10,8 @@ from lesionkit.core import dtypes
 from lesionkit.core.types import Array
 from lesionkit.io.dicom import tags
 from lesionkit.io.dicom.frames import Frame
-from lesionkit.io.dicom.pixels import Storage
+from lesionkit.io.dicom.headers import Header
+from lesionkit.io.dicom.storage import Storage
 from lesionkit.io.dicom.tags import pydicom
 
 _INTEGERS = tuple(map(np.dtype, ("uint8", "uint16", "int16", "uint32", "int32")))
@@ -80,55 +81,55 @@ class Ranges(NamedTuple):
 Transform: TypeAlias = Linear | Table | Ranges
 
 
-def transforms_of(frames: Sequence[Frame], storages: Sequence[Storage]) -> list[Transform]:
+def transforms_of(frames: Sequence[Frame]) -> list[Transform]:
     """The rescale or modality LUT. If those change nothing, the real-world value mapping."""
-    pairs = list(zip(frames, storages, strict=True))
-    if storages[0].samples > 1:
+    first = frames[0].header.storage
+    if first.samples > 1:
         return [Linear()] * len(frames)
-    if storages[0].photometric == "PALETTE COLOR":
-        palettes = {frame.header: storage for frame, storage in pairs}
-        tables = {header: _palette(header.data, each) for header, each in palettes.items()}
+    if first.photometric == "PALETTE COLOR":
+        tables = {header: _palette(header) for header in {frame.header for frame in frames}}
         return [tables[frame.header] for frame in frames]
 
-    transforms: list[Transform] = [_modality(*pair) for pair in pairs]
+    transforms: list[Transform] = [_modality(frame) for frame in frames]
     if all(isinstance(each, Linear) and each.slope == 0 for each in transforms):
         raise ValueError("its RescaleSlope is 0, which would give every pixel one value")
     if all(isinstance(each, Linear) and each == Linear() for each in transforms):
-        mapped = [transform for pair in pairs if (transform := _real_world(*pair))]
+        mapped = [transform for frame in frames if (transform := _real_world(frame))]
         transforms = mapped if len(mapped) == len(frames) else transforms
     return transforms
 
 
-def turned_round(transform: Transform, storage: Storage) -> Transform:
+def turned_round(transform: Transform, frame: Frame) -> Transform:
     """For MONOCHROME1: the same range of values, with dense tissue at its top."""
     if isinstance(transform, Table):
         entries = transform.entries
         return Table(transform.first, entries.max() - entries + entries.min())
     if isinstance(transform, Ranges):
         raise ValueError("it is MONOCHROME1 with a real-world value mapping, which is unsupported")
+    storage = frame.header.storage
     ends = 0 if storage.dtype.kind == "f" else sum(storage.limits)
     return Linear(-transform.slope, transform.intercept + transform.slope * ends)
 
 
-def _modality(frame: Frame, storage: Storage) -> Linear | Table:
-    data = frame.group(_TRANSFORMATION) or frame.header.data
+def _modality(frame: Frame) -> Linear | Table:
+    data = frame.group(_TRANSFORMATION) or frame.header
     if lut := tags.first_item(data, "ModalityLUTSequence"):
         count, first, _ = lut.LUTDescriptor
         entries = lut.LUTData
         if isinstance(entries, bytes):
-            word = "<u2" if frame.header.syntax.is_little_endian else ">u2"
+            word = "<u2" if frame.header.syntax != pydicom.uid.ExplicitVRBigEndian else ">u2"
             entries = np.frombuffer(entries, word if len(entries) >= 2 * _length(count) else "u1")
         entries = np.ravel(entries)[: _length(count)].astype(np.uint16)
-        return Table(_as_stored(first, storage), entries)
+        return Table(_as_stored(first, frame.header.storage), entries)
     if dose := tags.number(data, "DoseGridScaling"):
         return Linear(dose)
     slope, intercept = tags.number(data, "RescaleSlope"), tags.number(data, "RescaleIntercept")
     return Linear(1 if slope is None else slope, intercept or 0)
 
 
-def _real_world(frame: Frame, storage: Storage) -> Transform | None:
+def _real_world(frame: Frame) -> Transform | None:
     """None if there is none, or a choice of several."""
-    items = tags.items(frame.holder(_MAPPING), _MAPPING)
+    items, storage = tags.items(frame.holder(_MAPPING), _MAPPING), frame.header.storage
     parts = sorted((_mapped_range(item, storage) for item in items), key=lambda part: part.low)
     if not parts or any(a.high >= b.low for a, b in itertools.pairwise(parts)):
         return None
@@ -156,7 +157,8 @@ def _mapped_range(item: Any, storage: Storage) -> Part:
     return Part(low, high, Linear(1 if slope is None else slope, intercept or 0))
 
 
-def _palette(data: Any, storage: Storage) -> Table:
+def _palette(header: Header) -> Table:
+    data, storage = header.data, header.storage
     least, greatest = storage.limits
     if greatest >= 2**16:
         raise ValueError(f"it has a palette for {storage.bits_stored} bits, where 16 is the most")
