@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 from lesionkit.core import dtypes
 from lesionkit.core.extras import require
 from lesionkit.core.images import Image
+from lesionkit.io import contours
 from lesionkit.io.files import Request, UnreadableFileError, is_dicom
 from lesionkit.io.formats import FORMATS, module_for, suffix_of
 
@@ -24,6 +25,7 @@ def read(
     """Reads an image with its true values, in (slice, row, column) order as stored.
 
     It takes DICOM, NIfTI, Analyze, MGH, MINC, NRRD, MetaImage, MAT, NPY, TIFF and pictures.
+    A file of segments gives what `read_mask` does.
 
     Args:
         path: A file, a folder of DICOM files, or a list of them.
@@ -68,6 +70,8 @@ def image_in(request: Request) -> Image:
     path = request.path
     path.stat()
     with blaming(path):
+        if contours.holds_segments(path):
+            return contours.read(path)
         image = _reader_of(path).read(request)
         dtypes.require_real("the image", image.dtype)
         if 0 in image.shape:

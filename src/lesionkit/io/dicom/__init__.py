@@ -1,6 +1,7 @@
 """DICOM images, through pydicom. A series and a multi-frame file take the same way.
 
-headers -> frames -> stacking -> loading (pixels, values)
+A file becomes a `Header`, and that its `Frame`s. `stacking` puts the frames of a scan in order,
+and `loading` fills the image with their `pixels`, turned into true `values`.
 """
 
 from lesionkit.io.dicom.loading import source_of
