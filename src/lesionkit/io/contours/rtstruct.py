@@ -47,7 +47,7 @@ def read(path: Path, wanted: Wanted) -> Drawing:
 def _structures(data: Any) -> dict[Segment, Any]:
     items = tags.items(data, "StructureSetROISequence")
     if not items:
-        raise ValueError("it is a structure set with no structures")
+        raise ValueError("it is an RTSTRUCT with no structures")
     numbers = [tags.integer(item, "ROINumber") for item in items]
     if len(set(numbers)) < len(numbers):
         raise ValueError("several of its structures share one ROINumber, and so their contours")
@@ -60,7 +60,7 @@ def _structures(data: Any) -> dict[Segment, Any]:
 def _checked_scan(scan: Grid | None, segments: list[Segment]) -> Grid:
     if scan is None:
         raise ValueError(
-            "it is an RT structure set, whose contours have no grid of their own; read it with "
+            "it is an RTSTRUCT, whose contours have no grid of their own; read it with "
             f"lesionkit.read_mask(path, like=scan). It has {listed(segments)}"
         )
     if scan.geometry is None or len(scan.geometry.origin) < 3:
@@ -90,7 +90,8 @@ class _StructureSet:
 
         known = _stated_spacing(outlines) or self._source_spacing(solid)
         spacing = known or self._likely_spacing(solid, outlines)
-        patch = solid.voxels(*slabs.faces(solid.planes, spacing, joins_runs=not known))
+        lows, highs = slabs.faces(solid.planes, spacing, joins_runs=not known)
+        patch = solid.voxels(lows, highs)
         are_outside = solid.vertices_outside()
         if patch.is_empty and are_outside.all():
             return patch, "lies wholly outside the scan; give the scan that it was drawn on"
@@ -101,8 +102,8 @@ class _StructureSet:
             remarks.append("reaches outside the scan and is cut off there")
         if others:
             remarks.append(f"has {' and '.join(sorted(others))} contours, which add nothing")
-        if known and slabs.skip_slices(solid.planes, known):
-            remarks.append("skips slices of the scan that it was drawn on, and those stay empty")
+        if slabs.are_striped(solid.planes, lows, highs):
+            remarks.append("skips slices at even intervals, and those stay empty")
         return patch, ", and ".join(remarks)
 
     def _solid(self, outlines: list[Any]) -> tuple[Solid | None, set[str]]:
@@ -203,4 +204,4 @@ def _points(contour: Any) -> Array:
         points = np.full((1, 3), np.nan)
     if not (np.abs(points) < 1e9).all():
         raise ValueError("the ContourData of a contour is not a list of x, y and z")
-    return points
+    return points + (tags.numbers(contour, "ContourOffsetVector") or 0)

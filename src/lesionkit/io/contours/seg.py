@@ -91,8 +91,8 @@ def _label_map(header: Header, layout: Layout, wanted: Wanted) -> Drawing:
 
 def _background(data: Any) -> int | None:
     """The value of a label map that is no segment. It is 0, unless the file says otherwise."""
-    if tags.values(data, "PixelPaddingValue"):
-        return tags.integer(data, "PixelPaddingValue")
+    if data.get("PixelPaddingValue") is not None:
+        return int(data.PixelPaddingValue)
     for item in tags.items(data, "SegmentSequence"):
         if tags.integer(item, "SegmentNumber") == 0:
             kinds = tags.items(item, "SegmentedPropertyTypeCodeSequence")

@@ -172,8 +172,6 @@ def _add_frames(data: Any, patches: Sequence[Patch], slices: Sequence[Frame]) ->
 def _shared_groups(slices: Sequence[Frame]) -> Any:
     first, shared, measures = slices[0], pydicom.Dataset(), pydicom.Dataset()
     thickness = next(iter(first.numbers("SliceThickness", "PixelMeasuresSequence")), 0)
-    if first.spacing:
-        measures.PixelSpacing = _decimals(first.spacing)
     if first.orientation and first.position and slices[-1].position:
         orientation = _item(ImageOrientationPatient=_decimals(first.orientation))
         shared.PlaneOrientationSequence = [orientation]
@@ -181,9 +179,10 @@ def _shared_groups(slices: Sequence[Frame]) -> Any:
             extent = np.subtract(slices[-1].position, first.position) @ normal_of(first.orientation)
             measures.SpacingBetweenSlices = _decimals([extent / (len(slices) - 1)])
             thickness = thickness if thickness > 0 else extent / (len(slices) - 1)
-    if thickness > 0:
-        measures.SliceThickness = _decimals([thickness])
-    if measures:
+    if first.spacing:
+        measures.PixelSpacing = _decimals(first.spacing)
+        # highdicom opens no file that lacks this, so for a projection it is there and empty.
+        measures.SliceThickness = _decimals([thickness]) if thickness > 0 else None
         shared.PixelMeasuresSequence = [measures]
     return shared
 

@@ -26,10 +26,10 @@ def fit(planes: Array, step: float) -> bool:
     return bool((np.abs(counts - np.maximum(np.rint(counts), 1)) <= TOLERANCE).all())
 
 
-def even_gaps(planes: Array) -> Array:
+def even_gaps(planes: Array, widest: float = WIDEST_SLICE_GAP) -> Array:
     """For each gap, whether it lies in a run of three or more evenly spaced planes."""
     gaps = np.diff(planes)
-    are_alike = (np.abs(np.diff(gaps)) <= TOLERANCE * gaps[1:]) & (gaps[1:] <= WIDEST_SLICE_GAP)
+    are_alike = (np.abs(np.diff(gaps)) <= TOLERANCE * gaps[1:]) & (gaps[1:] <= widest)
     is_even = np.zeros(len(gaps), bool)
     is_even[1:] |= are_alike
     is_even[:-1] |= are_alike
@@ -42,15 +42,10 @@ def run_spacing(planes: Array) -> float | None:
     return float(np.median(gaps[gaps < 1.5 * gaps.min()])) if len(gaps) else None
 
 
-def skip_slices(planes: Array, step: float) -> bool:
-    """True if some run of them leaves out slices of this spacing."""
-    return bool((np.diff(planes)[even_gaps(planes)] > 1.5 * step).any())
-
-
 def follow(planes: Array, step: float) -> bool:
     """True if they show for themselves that they were drawn on slices of this spacing."""
-    touch = bool((np.diff(planes) < 1.5 * step).any())
-    return touch and fit(planes, step) and not skip_slices(planes, step)
+    are_next = np.diff(planes) < 1.5 * step
+    return bool(are_next.any() and are_next[even_gaps(planes)].all()) and fit(planes, step)
 
 
 def faces(planes: Array, spacing: float, joins_runs: bool) -> tuple[Array, Array]:
@@ -63,3 +58,8 @@ def faces(planes: Array, spacing: float, joins_runs: bool) -> tuple[Array, Array
     lows[1:][are_neighbours] = highs[:-1][are_neighbours] = middles[are_neighbours]
     nudge = min(_ROUNDING, spacing / 100)
     return lows - nudge, highs - nudge
+
+
+def are_striped(planes: Array, lows: Array, highs: Array) -> bool:
+    """True if the slabs of evenly spaced planes leave room between them."""
+    return bool((lows[1:] > highs[:-1])[even_gaps(planes, widest=np.inf)].any())
