@@ -146,9 +146,8 @@ def _add_frames(data: Any, patches: Sequence[Patch], slices: Sequence[Frame]) ->
     is_placed = slices[0].is_placed
     if not is_placed:
         del data.DimensionIndexSequence[1:]
-        data.PatientOrientation = slices[0].header.data.get("PatientOrientation")
     data.pop("DimensionOrganizationType", None)
-    data.SharedFunctionalGroupsSequence = [_shared_groups(slices)]
+    _add_shared_groups(data, slices)
     of_slice = [_slice_groups(frame) for frame in slices]
     data.PerFrameFunctionalGroupsSequence = [
         _item(
@@ -169,22 +168,25 @@ def _add_frames(data: Any, patches: Sequence[Patch], slices: Sequence[Frame]) ->
     data.PixelData = _packed(pictures())
 
 
-def _shared_groups(slices: Sequence[Frame]) -> Any:
-    first, shared, measures = slices[0], pydicom.Dataset(), pydicom.Dataset()
-    thickness = next(iter(first.numbers("SliceThickness", "PixelMeasuresSequence")), 0)
-    if first.orientation and first.position and slices[-1].position:
-        orientation = _item(ImageOrientationPatient=_decimals(first.orientation))
-        shared.PlaneOrientationSequence = [orientation]
-        if len(slices) > 1:
-            extent = np.subtract(slices[-1].position, first.position) @ normal_of(first.orientation)
-            measures.SpacingBetweenSlices = _decimals([extent / (len(slices) - 1)])
-            thickness = thickness if thickness > 0 else extent / (len(slices) - 1)
-    if first.spacing:
-        measures.PixelSpacing = _decimals(first.spacing)
-        # highdicom opens no file that lacks this, so for a projection it is there and empty.
-        measures.SliceThickness = _decimals([thickness]) if thickness > 0 else None
-        shared.PixelMeasuresSequence = [measures]
-    return shared
+def _add_shared_groups(data: Any, slices: Sequence[Frame]) -> None:
+    first, shared = slices[0], pydicom.Dataset()
+    data.SharedFunctionalGroupsSequence = [shared]
+    if not (first.orientation and first.position and slices[-1].position):
+        data.PatientOrientation = first.header.data.get("PatientOrientation")
+        if first.spacing:  # highdicom opens no pixel measures that lack a thickness
+            data.PixelSpacing = _decimals(first.spacing)
+        return
+    shared.PlaneOrientationSequence = [_item(ImageOrientationPatient=_decimals(first.orientation))]
+    extent = np.subtract(slices[-1].position, first.position) @ normal_of(first.orientation)
+    step = extent / max(len(slices) - 1, 1)
+    thickness = abs(next(iter(first.numbers("SliceThickness", "PixelMeasuresSequence")), 0)) or step
+    measures = _item(
+        PixelSpacing=_decimals(first.spacing) if first.spacing else None,
+        SliceThickness=_decimals([thickness]) if thickness else None,
+    )
+    if step:
+        measures.SpacingBetweenSlices = _decimals([step])
+    shared.PixelMeasuresSequence = [measures]
 
 
 def _slice_groups(frame: Frame) -> dict[str, Any]:
