@@ -12,6 +12,16 @@ def fill(*outlines):
     return polygons.filled(outlines, polygons.nested(outlines), SHAPE)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_scattered_points_are_judged_as_pixels_are(seed):
+    random = np.random.default_rng(seed)
+    outlines = [box(1, 1, 19, 20), box(4, 4, 15, 16), random.uniform(-6, 30, (7, 2))]
+    centres = np.indices(SHAPE).reshape(2, -1).T
+    order = random.permutation(len(centres))
+    found = polygons.enclosed(outlines, polygons.nested(outlines), centres[order])
+    np.testing.assert_array_equal(found, fill(*outlines).ravel()[order])
+
+
 def painted(*boxes):
     """Each box is painted over those before it."""
     pixels = np.zeros(SHAPE, bool)

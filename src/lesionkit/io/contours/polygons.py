@@ -5,7 +5,7 @@ inside if its centre is. DICOM counts the path itself as inside, that of a hole 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,17 +55,44 @@ def nested(polygons: Sequence[Array]) -> list[Part]:
 def filled(polygons: Sequence[Array], parts: Sequence[Part], shape: Sequence[int]) -> Array:
     """The pixels of an array of `shape` that lie in any of the parts."""
     traces = [_Trace.of(polygon, shape) for polygon in polygons]
-    pixels = np.zeros(shape, bool)
-    for part in parts:
-        inside = np.zeros(shape, bool)
-        for outline in part.outlines:
-            inside[traces[outline].box] ^= traces[outline].inside
-        for hole in part.holes:
-            inside[traces[hole].box] &= ~traces[hole].inside
-        pixels |= inside
+    pixels = _combined([(trace.box, trace.inside) for trace in traces], parts, shape)
     for trace in traces:
         pixels[trace.box] |= trace.path
     return pixels
+
+
+def enclosed(polygons: Sequence[Array], parts: Sequence[Part], points: Array) -> Array:
+    """For points that form no grid: whether each lies in any of the parts."""
+    order = np.argsort(points[:, 0])
+    points, insides = points[order], []
+    for polygon in polygons:
+        rows = slice(*np.searchsorted(points[:, 0], [polygon[:, 0].min(), polygon[:, 0].max()]))
+        insides.append((rows, _are_inside(polygon, points[rows])))
+    found = np.empty(len(points), bool)
+    found[order] = _combined(insides, parts, [len(points)])
+    return found
+
+
+def ranges(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """The numbers of all these ranges in a row: which range each is of, and the number."""
+    counts = stops - starts
+    owners = np.repeat(np.arange(len(starts)), counts)
+    return owners, np.arange(len(owners)) + (stops - counts.cumsum())[owners]
+
+
+def _combined(
+    insides: Sequence[tuple[Any, Array]], parts: Sequence[Part], shape: Sequence[int]
+) -> Array:
+    """`insides` has, for each polygon, an index into the result and what it encloses there."""
+    whole = np.zeros(shape, bool)
+    for part in parts:
+        own = np.zeros(shape, bool)
+        for index, inside in (insides[outline] for outline in part.outlines):
+            own[index] ^= inside
+        for index, inside in (insides[hole] for hole in part.holes):
+            own[index] &= ~inside
+        whole |= own
+    return whole
 
 
 class _Trace(NamedTuple):
@@ -104,10 +131,8 @@ class _Trace(NamedTuple):
 
 def _crossings(starts: Array, ends: Array, height: int) -> tuple[Array, Array]:
     """Where edges cross rows. An edge has its upper end and not its lower, so none counts twice."""
-    first = np.clip(np.ceil(np.minimum(starts[:, 0], ends[:, 0])), 0, height).astype(int)
-    counts = np.clip(np.ceil(np.maximum(starts[:, 0], ends[:, 0])), 0, height).astype(int) - first
-    edges = np.repeat(np.arange(len(starts)), counts)
-    rows = np.arange(len(edges)) + (first + counts - counts.cumsum())[edges]
+    uppers, lowers = np.minimum(starts[:, 0], ends[:, 0]), np.maximum(starts[:, 0], ends[:, 0])
+    edges, rows = ranges(*np.clip(np.ceil([uppers, lowers]), 0, height).astype(int))
     start, move = starts[edges], (ends - starts)[edges]
     return rows, _snapped(start[:, 1] + (rows - start[:, 0]) / move[:, 0] * move[:, 1])
 
@@ -117,22 +142,26 @@ def _snapped(values: Array) -> Array:
     return np.where(np.abs(values - whole) < _ON_A_CENTRE, whole, values)
 
 
+def _are_inside(polygon: Array, points: Array) -> Array:
+    """`points` are in order of their rows, so that those beside an edge follow each other."""
+    ends = np.roll(polygon, -1, axis=0)
+    spans = np.searchsorted(points[:, 0], np.sort([polygon[:, 0], ends[:, 0]], axis=0))
+    edges, beside = ranges(spans[0], spans[1])
+    start, move = polygon[edges], (ends - polygon)[edges]
+    columns = start[:, 1] + (points[beside, 0] - start[:, 0]) / move[:, 0] * move[:, 1]
+    return np.bincount(beside[columns <= points[beside, 1]], minlength=len(points)) % 2 == 1
+
+
 def _holds(outer: Array, inner: Array) -> bool:
     """True if every vertex of `inner`, and the middle of every edge, lies in or on `outer`."""
     points = np.concatenate([inner, (inner + np.roll(inner, -1, axis=0)) / 2])
-    batches = np.array_split(points, len(points) * len(outer) // _MOST_PAIRS + 1)
-    return all(_are_within(batch, outer) for batch in [points[:1], *batches])
+    outside = points[~enclosed([outer], [Part([0], [])], points)]
+    batches = np.array_split(outside, len(outside) * len(outer) // _MOST_PAIRS + 1)
+    return all(_touch(outer, batch) for batch in batches)
 
 
-def _are_within(points: Array, polygon: Array) -> bool:
-    ends = np.roll(polygon, -1, axis=0)
-    moves = ends - polygon
-    point, edge = np.nonzero((polygon[:, 0] <= points[:, :1]) != (ends[:, 0] <= points[:, :1]))
-    share = (points[point, 0] - polygon[edge, 0]) / moves[edge, 0]
-    is_passed = polygon[edge, 1] + share * moves[edge, 1] <= points[point, 1]
-    outside = points[np.bincount(point[is_passed], minlength=len(points)) % 2 == 0]
-
-    offsets = outside[:, None] - polygon
+def _touch(polygon: Array, points: Array) -> bool:
+    moves, offsets = np.roll(polygon, -1, axis=0) - polygon, points[:, None] - polygon
     shares = (offsets * moves).sum(axis=2) / np.maximum((moves**2).sum(axis=1), 1e-12)
     misses = offsets - np.clip(shares, 0, 1)[..., None] * moves
     return bool(((misses**2).sum(axis=2).min(axis=1) <= _TOUCHING**2).all())

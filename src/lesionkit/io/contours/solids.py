@@ -4,7 +4,8 @@ Each plane of contours stands for a slab. The slabs need not be parallel to the 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,30 @@ from lesionkit.core.geometry import TOLERANCE
 from lesionkit.core.grid import Grid
 from lesionkit.core.types import Array
 from lesionkit.io.contours import polygons, slabs
-from lesionkit.io.contours.patches import EMPTY, Patch
+from lesionkit.io.contours.patches import Patch
 from lesionkit.io.contours.placing import to_indices
 
 #: In millimetres. No contour that is flat but for rounding is thicker.
 _FLAT = 0.2
+
+
+class _Slab(NamedTuple):
+    """The contours of one plane.
+
+    Attributes:
+        outlines: In indices of the scan.
+        flat: In millimetres within the plane.
+        low: The height of its lower face above the scan's first voxel.
+        start: With `stop`, a box of the scan that holds it.
+    """
+
+    outlines: list[Array]
+    flat: list[Array]
+    parts: list[polygons.Part]
+    low: float
+    high: float
+    start: Array
+    stop: Array
 
 
 class Solid:
@@ -34,7 +54,7 @@ class Solid:
         self._contours, self._are_xor = contours, are_xor
         self._origin, self._shape = scan.placement.origin, np.array((1, *scan.shape)[-3:])
         self._indices = [to_indices(scan.placement, contour) for contour in contours]
-        steps = scan.placement.steps()[:, ::-1]
+        self._steps = steps = scan.placement.steps()[:, ::-1]
         to_index = np.linalg.inv(steps)
         slice_normals = to_index / np.linalg.norm(to_index, axis=1, keepdims=True)
 
@@ -48,6 +68,7 @@ class Solid:
         # One of the two normals is taken whatever the storage order, so that ties fall alike.
         self.normal = normal * np.sign(normal[np.abs(normal).round(4).argmax()])
         self._rises, self._outwards = self.normal @ steps, to_index @ self.normal
+        self._across = np.linalg.svd(self.normal[None])[2][1:].T
         self.step = float(abs(self._rises[axis]) if self.is_parallel else abs(self._rises).max())
 
         heights = [contour @ self.normal for contour in contours]
@@ -70,50 +91,64 @@ class Solid:
 
     def voxels(self, lows: Array, highs: Array) -> Patch:
         """`lows` and `highs` are the heights between which each plane's slab lies."""
-        flat = np.linalg.svd(self.normal[None])[2][1:].T
-        patches = []
-        for plane, (low, high) in enumerate(zip(lows, highs, strict=True)):
-            members = np.flatnonzero(self._plane_of == plane).tolist()
-            if any(self._are_xor[member] for member in members):
-                parts = [polygons.Part(list(range(len(members))), [])]
-            else:
-                parts = polygons.nested([self._contours[member] @ flat for member in members])
-            outlines = [self._indices[member] for member in members]
-            along = np.concatenate(outlines)[:, self.axis]
-            moves = (np.array([low, high]) - self.planes[plane]) * self._outwards[self.axis]
-            first = max(math.ceil(along.min() + moves.min() - TOLERANCE), 0)
-            last = min(math.floor(along.max() + moves.max() + TOLERANCE), self.slice_count - 1)
-            patches += [
-                self._in_slice(index, outlines, parts, low, high)
-                for index in range(first, last + 1)
-            ]
-        return Patch.union(patches)
+        stack = [
+            self._slab(plane, *faces) for plane, faces in enumerate(zip(lows, highs, strict=True))
+        ]
+        if self.is_parallel:
+            return Patch.union([patch for slab in stack for patch in self._slices_of(slab)])
+        start = np.min([slab.start for slab in stack], axis=0)
+        box = np.zeros(np.max([slab.stop for slab in stack], axis=0) - start, bool)
+        for slab in stack:
+            box[tuple((self._centres_in(slab) - start).T)] = True
+        return Patch.of(box, start)
 
-    def _in_slice(
-        self, index: int, outlines: list[Array], parts: list[polygons.Part], low: float, high: float
-    ) -> Patch:
-        """The contours are cast along their normal onto the slice, and cut off at the slab."""
-        across = [axis for axis in range(3) if axis != self.axis]
-        slant = self._outwards[across] / self._outwards[self.axis]
-        cast = [each[:, across] + np.outer(index - each[:, self.axis], slant) for each in outlines]
-        vertices = np.concatenate(cast)
-        start = np.maximum(np.floor(vertices.min(axis=0)), 0).astype(int)
-        stop = np.minimum(np.ceil(vertices.max(axis=0)) + 1, self._shape[across]).astype(int)
-        height = self.normal @ self._origin + index * self._rises[self.axis]
-        if (stop <= start).any() or (self.is_parallel and not low <= height < high):
-            return EMPTY
+    def _slab(self, plane: int, low: float, high: float) -> _Slab:
+        members = np.flatnonzero(self._plane_of == plane).tolist()
+        flat = [self._contours[member] @ self._across for member in members]
+        if any(self._are_xor[member] for member in members):
+            parts = [polygons.Part(list(range(len(members))), [])]
+        else:
+            parts = polygons.nested(flat)
+        outlines = [self._indices[member] for member in members]
+        vertices = np.concatenate(outlines)
+        moves = np.outer(np.array([low, high]) - self.planes[plane], self._outwards)
+        start = np.clip(np.floor(vertices.min(axis=0) + moves.min(axis=0)), 0, self._shape)
+        stop = np.clip(np.ceil(vertices.max(axis=0) + moves.max(axis=0)) + 1, start, self._shape)
+        base = self.normal @ self._origin
+        return _Slab(
+            outlines, flat, parts, low - base, high - base, start.astype(int), stop.astype(int)
+        )
 
-        pixels = polygons.filled([each - start for each in cast], parts, (stop - start).tolist())
-        if not self.is_parallel:
-            down, right = (
-                np.arange(start[i], stop[i]) * self._rises[axis] for i, axis in enumerate(across)
-            )
-            pixels &= (right >= (low - height - down)[:, None]) & (
-                right < (high - height - down)[:, None]
-            )
-        corner = start.tolist()
-        corner.insert(self.axis, index)
-        return Patch.of(np.expand_dims(pixels, self.axis), corner)
+    def _slices_of(self, slab: _Slab) -> Iterator[Patch]:
+        """The contours are cast along their normal onto each slice that lies in the slab."""
+        others = [axis for axis in range(3) if axis != self.axis]
+        start, shape = slab.start[others], (slab.stop - slab.start)[others].tolist()
+        slant = self._outwards[others] / self._outwards[self.axis]
+        for index in range(slab.start[self.axis], slab.stop[self.axis]):
+            if slab.low <= index * self._rises[self.axis] < slab.high:
+                cast = [
+                    each[:, others] - start + np.outer(index - each[:, self.axis], slant)
+                    for each in slab.outlines
+                ]
+                pixels = np.expand_dims(polygons.filled(cast, slab.parts, shape), self.axis)
+                corner = slab.start.tolist()
+                corner[self.axis] = index
+                yield Patch.of(pixels, corner)
+
+    def _centres_in(self, slab: _Slab) -> Array:
+        """The indices of the voxels in a slab that lies at a slant to the scan's slices."""
+        # Each line of voxels along the steepest axis has a short run between the slab's faces.
+        axis = int(np.abs(self._rises).argmax())
+        is_axis = np.arange(3) == axis
+        shape = np.where(is_axis, 1, slab.stop - slab.start)
+        lines = np.indices(shape).reshape(3, -1).T + np.where(is_axis, 0, slab.start)
+        faces = np.array([[slab.low], [slab.high]]) - lines @ self._rises
+        runs = np.ceil(faces / self._rises[axis])[:: int(np.sign(self._rises[axis]))]
+        line_of, along = polygons.ranges(*runs.clip(slab.start[axis], slab.stop[axis]).astype(int))
+        indices = lines[line_of]
+        indices[:, axis] = along
+        points = indices @ (self._steps.T @ self._across) + self._origin @ self._across
+        return indices[polygons.enclosed(slab.flat, slab.parts, points)]
 
 
 def _normal_of(contours: Sequence[Array]) -> Array | None:
