@@ -22,3 +22,11 @@ def dtype_for(low: int, high: int) -> np.dtype[Any]:
         if dtypes.holds(dtype, low, high):
             return dtype
     raise ValueError(f"its labels run from {low} to {high}, which is beyond 32 bits")
+
+
+def labels_in(labels: Array) -> set[int]:
+    """A label begins wherever a value differs from the one before it, and those places are few."""
+    found: set[int] = set()
+    for values in map(np.ravel, labels.reshape(-1, *labels.shape[-2:])):
+        found.update([values[0].item(), *np.unique(values[1:][values[1:] != values[:-1]]).tolist()])
+    return found - {0}

@@ -6,16 +6,20 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lesionkit.core.grid import Grid
 from lesionkit.core.images import Image, OnGrid
+from lesionkit.core.images.opening import opened
 from lesionkit.core.types import ArrayLike
 from lesionkit.io.arranging import for_a_file
 from lesionkit.io.contours.kinds import SLICER_SUFFIX
 from lesionkit.io.contours.segments import checked_names
 from lesionkit.io.files import replacing
 from lesionkit.io.formats import WRITTEN, module_for, suffix_of
+from lesionkit.io.labels import labels_in
 from lesionkit.io.reading import read
 
 _SEG_SUFFIX = ".dcm"
+_MOST_UNNAMED_LABELS = 255
 
 
 def write(
@@ -50,6 +54,7 @@ def write(
     if holds_names:
         own = array.names if isinstance(array, OnGrid) else {}
         names = checked_names(own if names is None else names)
+        _require_mask(image, opened(array).grid, names)
         if ending.endswith(_SEG_SUFFIX):
             _contours("seg_writing").write(path, image, scan, names)
         else:
@@ -57,6 +62,17 @@ def write(
     elif suffix:
         with replacing(path, suffix) as temporary:
             module_for(suffix).write(temporary, image)
+
+
+def _require_mask(image: Image, given: Grid | None, names: Mapping[int, str]) -> None:
+    """Each grey level of a scan would become a segment as large as the scan."""
+    if not (given and given.holds_labels) and image.itemsize > 1:
+        count = len(labels_in(image.array) - set(names))
+        if count > _MOST_UNNAMED_LABELS:
+            raise ValueError(
+                f"the array has {count:,} values, so it looks like a scan, and this format holds "
+                "a mask; if they are labels, name them with names="
+            )
 
 
 def _contours(module: str) -> Any:

@@ -205,6 +205,11 @@ def test_what_is_no_mask_is_refused(path, scan, mask, names, message):
         lk.write(path, mask, like=scan, names=names)
 
 
+def test_a_scan_is_not_taken_for_a_mask(path, scan):
+    with pytest.raises(ValueError, match="looks like a scan"):
+        lk.write(path, scan)
+
+
 def test_a_scan_that_is_not_from_dicom_is_refused(path):
     for like in (make.blank(), None):
         with pytest.raises(ValueError, match="read from DICOM"):

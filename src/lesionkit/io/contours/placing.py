@@ -11,6 +11,7 @@ from lesionkit.core.images import Image, grid_of, named, placed
 from lesionkit.core.images.opening import opened
 from lesionkit.core.types import Array
 from lesionkit.io.contours.segments import Segment, listed
+from lesionkit.io.labels import labels_in
 from lesionkit.ops.sampling import resample
 
 
@@ -103,14 +104,6 @@ def _as_mask(labels: Array, layers: tuple[int, ...], scan: Grid, source: Image) 
     for length in reversed(layers):
         scan = scan.with_axis(0, length)
     return named(placed(labels.reshape(scan.shape), scan), source.names)
-
-
-def labels_in(labels: Array) -> set[int]:
-    """A label begins wherever a value differs from the one before it, and those places are few."""
-    found: set[int] = set()
-    for values in map(np.ravel, labels.reshape(-1, *labels.shape[-2:])):
-        found.update([int(values[0]), *np.unique(values[1:][values[1:] != values[:-1]]).tolist()])
-    return found - {0}
 
 
 def _mapping(grid: Grid, scan: Grid) -> Array:

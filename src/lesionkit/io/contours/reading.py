@@ -10,6 +10,7 @@ from lesionkit.core.images import Image
 from lesionkit.io.contours import layers, placing
 from lesionkit.io.contours.kinds import files_of_segments
 from lesionkit.io.contours.segments import Choice, Drawing, Segment, Wanted, chosen, is_one
+from lesionkit.io.labels import labels_in
 
 
 def read(path: Path, like: Image | None = None, name: Choice | None = None) -> Image:
@@ -31,7 +32,7 @@ def read_onto(path: Path, scan: Grid | None, name: Choice | None, threshold: flo
 def from_labels(path: Path, mask: Image, scan: Grid | None, name: Choice | None) -> Image:
     """The same choice and placing for a mask whose file names nothing."""
     if name is not None:
-        picked = chosen([Segment(label) for label in sorted(placing.labels_in(mask.array))], name)
+        picked = chosen([Segment(label) for label in sorted(labels_in(mask.array))], name)
         mask = layers.only(mask, [segment.label for segment in picked], as_one=is_one(name))
     return _on_the_scan(path, mask, scan)
 

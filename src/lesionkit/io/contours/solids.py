@@ -141,7 +141,7 @@ class Solid:
         axis = int(np.abs(self._rises).argmax())
         is_axis = np.arange(3) == axis
         shape = np.where(is_axis, 1, slab.stop - slab.start)
-        lines = np.indices(shape).reshape(3, -1).T + np.where(is_axis, 0, slab.start)
+        lines = np.indices(shape.tolist()).reshape(3, -1).T + np.where(is_axis, 0, slab.start)
         faces = np.array([[slab.low], [slab.high]]) - lines @ self._rises
         runs = np.ceil(faces / self._rises[axis])[:: int(np.sign(self._rises[axis]))]
         line_of, along = polygons.ranges(*runs.clip(slab.start[axis], slab.stop[axis]).astype(int))
