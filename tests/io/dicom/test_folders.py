@@ -58,7 +58,10 @@ def test_several_series_are_listed_and_never_merged(tmp_path, folders):
 
 def test_the_only_series_of_a_study_is_read(tmp_path):
     save_series(tmp_path / "study" / "series", 1, 2)
-    assert lk.read(tmp_path).shape == (2, 1, 2)
+    (tmp_path / "study" / "loop").symlink_to(tmp_path)
+    index = {"SOPClassUID": pydicom.uid.MediaStorageDirectoryStorage, "PixelData": None}
+    dicom.save(tmp_path / "DICOMDIR", [[0]], **index)
+    assert lk.read(tmp_path).shape == lk.read(tmp_path / "DICOMDIR").shape == (2, 1, 2)
 
 
 def test_a_damaged_series_spares_the_others(tmp_path):

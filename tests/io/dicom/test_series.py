@@ -103,6 +103,13 @@ def test_time_runs_on_past_midnight(tmp_path):
     assert lk.read(dicom.save_slices(tmp_path, slices)).array[:, 0, 0, 0].tolist() == [1, 2]
 
 
+def test_diffusion_slices_that_are_numbered_out_of_turn(tmp_path):
+    order = [(0, 0), (0, 900), (0, 0), (1, 900), (1, 0), (1, 0)]
+    slices = [at(z, b + i, DiffusionBValue=b, InstanceNumber=i) for i, (z, b) in enumerate(order)]
+    image = lk.read(dicom.save_slices(tmp_path, slices))
+    assert image.array[:, :, 0, 0].tolist() == [[0, 4], [901, 903], [2, 5]]
+
+
 def test_files_that_nothing_tells_apart_are_refused(tmp_path):
     with pytest.raises(UnreadableFileError, match="nothing says which"):
         lk.read(dicom.save_slices(tmp_path, [at(0), at(1), at(0), at(1)]))
@@ -233,6 +240,17 @@ def test_mosaics_are_time_points(tmp_path):
         save_mosaic(tmp_path / f"{3 - time}", np.full((5, 4, 6), time), 1, AcquisitionNumber=time)
     image = lk.read(tmp_path)
     assert (image.shape, image.array[:, 0, 0, 0].tolist()) == ((2, 5, 4, 6), [1, 2])
+
+
+def test_a_mosaic_of_united_imaging(tmp_path):
+    tiles = np.random.default_rng(0).integers(0, 999, (6, 4, 5))
+    picture = tiles.reshape(2, 3, 4, 5).swapaxes(1, 2).reshape(8, 15)
+    data = dicom.dataset(picture, 0, ImageType=["ORIGINAL", "PRIMARY", "M", "VFRAME"])
+    places = [dicom.item(ImagePositionPatient=[7, 8, -2 * z]) for z in range(5)]
+    data.private_block(0x0065, "Image Private Header", create=True).add_new(0x51, "SQ", places)
+    image = lk.read(dicom.saved(tmp_path / "a.dcm", data))
+    assert_array_equal(image.array, tiles[4::-1])
+    assert (image.geometry.origin, image.spacing) == ((7, 8, -8), (2, 0.5, 0.25))
 
 
 def test_a_mosaic_without_its_private_header_is_no_picture(tmp_path):

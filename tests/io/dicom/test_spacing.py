@@ -111,6 +111,19 @@ def test_frames_that_are_not_known_to_be_slices_have_no_spacing_between(tmp_path
     assert (image.shape, image.spacing) == ((3, 2, 4), (1, 2))
 
 
+def test_frames_that_share_one_stated_position_are_no_slices(tmp_path):
+    groups = shared(
+        PlanePositionSequence={"ImagePositionPatient": [1, 2, 3]},
+        PixelMeasuresSequence={"PixelSpacing": [1, 2], "SpacingBetweenSlices": 3},
+    )
+    assert lk.read(dicom.save(tmp_path / "a", np.ones((3, 2, 4)), 0, **groups)).spacing == (1, 2)
+
+
+def test_the_tiles_of_a_slide_are_no_slices(tmp_path):
+    with pytest.raises(UnreadableFileError, match="microscope slide"):
+        lk.read(dicom.save(tmp_path / "a", np.ones((3, 2, 4)), TotalPixelMatrixRows=6))
+
+
 def test_frames_with_no_spacing_at_all_come_as_stored(tmp_path):
     frames = np.arange(24).reshape(3, 2, 4)
     image = lk.read(dicom.save(tmp_path / "a.dcm", frames))

@@ -99,6 +99,15 @@ def test_colour_jpeg_is_converted_once(tmp_path):
     assert np.abs(lk.read(dicom.saved(tmp_path / "a", data)).array - rgb.astype(int)).max() <= 1
 
 
+@pytest.mark.parametrize("planes", [0, 1])
+@pytest.mark.parametrize("syntax", [uid.JPEGLSLossless, uid.RLELossless], **by_name)
+def test_lossless_colour(tmp_path, syntax, planes):
+    rgb = scene((20, 21, 3), "uint8")
+    data = dicom.dataset(rgb, dtype=np.uint8, SamplesPerPixel=3, PlanarConfiguration=planes)
+    data.compress(syntax, rgb)
+    assert_array_equal(lk.read(dicom.saved(tmp_path / "a", data)).array, rgb)
+
+
 def test_an_old_file_without_a_preamble(tmp_path):
     data = dicom.dataset([[1, 2]])
     del data.file_meta

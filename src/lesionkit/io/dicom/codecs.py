@@ -76,7 +76,9 @@ def decode_frame(encoded: bytes, runner: Any) -> Any:
 
 def _jpeg(encoded: bytes, runner: Any) -> Array:
     if runner.transfer_syntax in _UID.JPEGLSTransferSyntaxes:
-        return imagecodecs.jpegls_decode(encoded)
+        frame = imagecodecs.jpegls_decode(encoded)
+        has_planes = frame.ndim == 3 and frame.shape[:2] != (runner.rows, runner.columns)
+        return np.moveaxis(frame, 0, -1) if has_planes else frame
     # DICOM states the colour space, so libjpeg must neither guess nor convert it.
     space = "RGB" if runner.samples_per_pixel == 3 else None
     return imagecodecs.jpeg8_decode(encoded, colorspace=space, outcolorspace=space)

@@ -74,6 +74,8 @@ class Frame:
 
 def frames_of(header: Header) -> list[Frame]:
     count, shape = header.frame_count, header.storage.shape
+    if count > 1 and tags.has(header, "TotalPixelMatrixRows"):
+        raise ValueError("it holds the tiles of a microscope slide, which are not supported")
     shared = tags.items(header, "SharedFunctionalGroupsSequence")[:1]
     own = tags.items(header, "PerFrameFunctionalGroupsSequence")
     if own and len(own) != count:
@@ -84,7 +86,7 @@ def frames_of(header: Header) -> list[Frame]:
     ]
     for frame in frames:
         _locate(frame)
-    if count > 1 and not (own and "PlanePositionSequence" in own[0]):
+    if count > 1 and not frames[0].group("PlanePositionSequence"):
         _spread(frames)
     return frames
 

@@ -20,11 +20,11 @@ _MOST_SCANS_LISTED = 30
 
 def read(request: Request) -> Image:
     with without_warnings():
-        if request.path.is_dir():
-            found = list(_scans_below(request.path, request.series))
-            opened = _chosen(found, request.series, request.path)
+        path = request.path.parent if request.path.name.upper() == "DICOMDIR" else request.path
+        if path.is_dir():
+            opened = _chosen(list(_scans_below(path, request.series)), request.series, path)
         else:
-            header = open_header(request.path)
+            header = open_header(path)
             _require_image(header)
             opened = {header: []}
         return load(_arranged(opened), request.wants_mask)
@@ -46,7 +46,7 @@ def arrangement_of(files: Sequence[str | Path]) -> Arrangement:
 
 def scans_below(folder: Path) -> list[Scan]:
     with without_warnings():
-        return [scan for each in _folders_below(folder) for scan in folders.scans_in(each)]
+        return [scan for _, found in _folders_below(folder) for scan, _ in found]
 
 
 def _require_image(header: Header) -> None:
@@ -56,16 +56,20 @@ def _require_image(header: Header) -> None:
         raise ValueError(f"it holds no image, but a DICOM object of {kind}")
 
 
-def _folders_below(root: Path) -> Iterator[Path]:
-    for parent, names, _ in os.walk(root):
-        names[:] = sorted(name for name in names if not name.startswith("."))
-        yield Path(parent)
+def _folders_below(root: Path) -> Iterator[tuple[Path, list[tuple[Scan, Opened]]]]:
+    seen = set()
+    for parent, names, _ in os.walk(root, followlinks=True):
+        folder = Path(parent)
+        is_new = folder.resolve() not in seen
+        seen.add(folder.resolve())
+        names[:] = sorted(name for name in names if is_new and not name.startswith("."))
+        with naming(folder, is_needed=folder != root):
+            yield folder, folders.opened_scans(folders.headers_in(folder)) if is_new else []
 
 
 def _scans_below(root: Path, series: str | int | None) -> Iterator[tuple[Scan, Opened]]:
     """A folder with scans of its own stands for those, unless another series is asked for."""
-    for folder in _folders_below(root):
-        found = folders.opened_scans(folders.headers_in(folder))
+    for folder, found in _folders_below(root):
         if folder == root and any(series is None or _is_named(scan, series) for scan, _ in found):
             yield from found
             return
