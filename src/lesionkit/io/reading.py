@@ -25,7 +25,7 @@ def read(
     """Reads an image with its true values, in (slice, row, column) order as stored.
 
     It takes DICOM, NIfTI, Analyze, MGH, MINC, NRRD, MetaImage, MAT, NPY, TIFF and pictures.
-    A file of segments gives what `read_mask` does.
+    A file of segments gives what `read_mask` does, but a fractional SEG gives its fractions.
 
     Args:
         path: A file, a folder of DICOM files, or a list of them.

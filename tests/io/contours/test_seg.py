@@ -62,10 +62,18 @@ def test_frames_in_any_order(tmp_path, slices):
     np.testing.assert_array_equal(mask.array, blobs())
 
 
+def test_read_gives_the_fractions_of_each_segment(tmp_path, slices):
+    shares = np.zeros((*SHAPE, 2))
+    shares[0, 1:3, :, 0], shares[-1, :, 2, 1] = 0.2, 0.6
+    path = saved(tmp_path / "seg.dcm", segmentation(slices, shares, {1: "a", 2: "b"}, "FRACTIONAL"))
+    np.testing.assert_allclose(lk.read(path).array, np.moveaxis(shares, -1, 0), atol=1e-7)
+
+
 def test_fractions_are_cut_at_half_their_maximum(tmp_path, slices):
     shares = np.random.default_rng(0).integers(0, 91, SHAPE) / 100
     data = segmentation(slices, shares, {1: "a"}, "FRACTIONAL", max_fractional_value=100)
     path = saved(tmp_path / "seg.dcm", data)
+    np.testing.assert_allclose(lk.read(path).array, shares, atol=1e-7)
     np.testing.assert_array_equal(lk.read_mask(path).array, shares >= 0.5)
     np.testing.assert_array_equal(lk.read_mask(path, threshold=0.07).array, shares >= 0.07)
     with pytest.warns(UserWarning, match="no voxel of 'a' .* reaches the threshold"):

@@ -4,6 +4,7 @@ import importlib
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from lesionkit.core.grid import Grid
 from lesionkit.core.images import Image
@@ -13,19 +14,16 @@ from lesionkit.io.contours.segments import Choice, Drawing, Segment, Wanted, cho
 from lesionkit.io.labels import labels_in
 
 
-def read(path: Path, like: Image | None = None, name: Choice | None = None) -> Image:
-    """The segments of a file for which `holds_segments` is True."""
-    return read_onto(path, placing.space_of(like), name, threshold=0.5)
+def read(path: Path) -> Image:
+    """A file for which `holds_segments` is True, as an image: its labels, or its fractions."""
+    file, module = _one_file(path)
+    fractions = _module(module).fractions(file) if module == "seg" else None
+    return read_onto(path, None, None, threshold=0.5) if fractions is None else fractions
 
 
 def read_onto(path: Path, scan: Grid | None, name: Choice | None, threshold: float) -> Image:
-    files = files_of_segments(path)
-    if len(files) > 1:
-        names = ", ".join(file.name for file in files)
-        raise ValueError(f"it holds {len(files)} files of segments; give one's path: {names}")
-    [(file, module)] = files.items()
-    wanted = Wanted(scan, name, threshold)
-    drawing = importlib.import_module(f"{__package__}.{module}").read(file, wanted)
+    file, module = _one_file(path)
+    drawing = _module(module).read(file, Wanted(scan, name, threshold))
     return _on_the_scan(path, _mask_of(drawing, name), scan, drawing.remarks)
 
 
@@ -35,6 +33,18 @@ def from_labels(path: Path, mask: Image, scan: Grid | None, name: Choice | None)
         picked = chosen([Segment(label) for label in sorted(labels_in(mask.array))], name)
         mask = layers.only(mask, [segment.label for segment in picked], as_one=is_one(name))
     return _on_the_scan(path, mask, scan)
+
+
+def _one_file(path: Path) -> tuple[Path, str]:
+    files = files_of_segments(path)
+    if len(files) > 1:
+        names = ", ".join(file.name for file in files)
+        raise ValueError(f"it holds {len(files)} files of segments; give one's path: {names}")
+    return next(iter(files.items()))
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"{__package__}.{name}")
 
 
 def _mask_of(drawing: Drawing, name: Choice | None) -> Image:

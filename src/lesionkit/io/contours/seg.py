@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from lesionkit.core.images import Image, placed
 from lesionkit.io.contours.patches import Patch, patch_of_slice, patches_of
 from lesionkit.io.contours.placing import require_same_frame
 from lesionkit.io.contours.seg_grids import Layout, layout_of
@@ -29,8 +30,7 @@ def read(path: Path, wanted: Wanted) -> Drawing:
     with without_warnings():
         header = open_header(path)
         data = header.data
-        if "TotalPixelMatrixRows" in data:
-            raise ValueError("it is a segmentation of a tiled slide, which is not supported")
+        _require_no_tiles(header)
         if wanted.scan:
             require_same_frame(digest_of(data, "FrameOfReferenceUID"), wanted.scan)
         frames = frames_of(header)
@@ -41,6 +41,42 @@ def read(path: Path, wanted: Wanted) -> Drawing:
         return _frames_by_segment(header, frames, layout, wanted)
 
 
+def fractions(path: Path) -> Image | None:
+    """Those of a fractional SEG, from 0 to 1, with a leading axis if it has several segments."""
+    with without_warnings():
+        header = open_header(path)
+        if not _is_fractional(header):
+            return None
+        _require_no_tiles(header)
+        frames, described = frames_of(header), _described(header.data)
+        grid, starts = layout_of(frames, None)
+        numbers = [_segment_number(frame, described) for frame in frames]
+        if len(set(zip(numbers, starts, strict=True))) < len(frames):
+            raise _frames_at_one_place()
+        layers = sorted({*described, *numbers})
+        shape = (len(layers), *(1, *grid.shape)[-3:])
+        require_size(shape)
+        shares = np.zeros(shape, np.float32)
+        for number, start, values in zip(numbers, starts, stored_frames(header), strict=True):
+            box = shares[layers.index(number), start[0], start[1] :, start[2] :]
+            box[: len(values), : values.shape[1]] = values / _greatest_value(header)
+    grid = grid.with_axis(0, len(layers)) if len(layers) > 1 else grid
+    return placed(shares.reshape(grid.shape), grid)
+
+
+def _require_no_tiles(header: Header) -> None:
+    if tags.has(header, "TotalPixelMatrixRows"):
+        raise ValueError("it is a segmentation of a tiled slide, which is not supported")
+
+
+def _is_fractional(header: Header) -> bool:
+    return tags.code(header, "SegmentationType") == "FRACTIONAL"
+
+
+def _greatest_value(header: Header) -> int:
+    return tags.integer(header, "MaximumFractionalValue") or 255
+
+
 def _frames_by_segment(
     header: Header, frames: list[Frame], layout: Layout, wanted: Wanted
 ) -> Drawing:
@@ -48,8 +84,7 @@ def _frames_by_segment(
     numbers = [_segment_number(frame, described) for frame in frames]
     segments = _labelled({number: Segment(number) for number in numbers} | described)
     picked = chosen(list(segments.values()), wanted.choice)
-    is_fractional = tags.code(header.data, "SegmentationType") == "FRACTIONAL"
-    most = tags.integer(header.data, "MaximumFractionalValue") or 255
+    is_fractional, most = _is_fractional(header), _greatest_value(header)
     least = max(int(np.ceil(wanted.threshold * most - 1e-9)), 1) if is_fractional else 1
 
     found: dict[Segment, dict[tuple[int, ...], Patch]] = {segment: {} for segment in picked}

@@ -132,7 +132,7 @@ def _refer_to(data: Any, slices: Sequence[Frame]) -> None:
             )
     data.SourceImageSequence = [_reference(frame) for frame in files]
     data.ReferencedSeriesSequence[0].ReferencedInstanceSequence = [*map(_reference, files)]
-    if any(tags.code(frame.header.data, "LossyImageCompression") == "01" for frame in files):
+    if any(tags.code(frame.header, "LossyImageCompression") == "01" for frame in files):
         data.LossyImageCompression = "01"
 
 

@@ -33,7 +33,7 @@ def known_source_of(scan: Grid | None) -> Arrangement | None:
 
 
 def instance_of(frame: Frame) -> str:
-    return tags.code(frame.header.data, "SOPInstanceUID")
+    return tags.code(frame.header, "SOPInstanceUID")
 
 
 def digest_of(data: Any, keyword: str) -> str | None:
