@@ -4,15 +4,17 @@ import importlib
 from pathlib import Path
 from typing import Any
 
+_PAIR_HEADERS, _PAIR_VOXELS = (".hdr", ".hdr.gz"), (".img", ".img.gz")
 FORMATS = {
-    **dict.fromkeys((".png", ".pgm", ".tif", ".tiff", ".jpg", ".jpeg"), "pictures"),
-    **dict.fromkeys((".nii", ".nii.gz"), "nifti"),
+    **dict.fromkeys((".png", ".pgm", ".ppm", ".tif", ".tiff", ".jpg", ".jpeg", ".bmp"), "pictures"),
+    **dict.fromkeys((".nii", ".nii.gz", *_PAIR_HEADERS, *_PAIR_VOXELS), "nifti"),
     **dict.fromkeys((".nrrd", ".nhdr"), "nrrd"),
-    ".mha": "itk",
+    **dict.fromkeys((".mha", ".mhd"), "metaimage"),
+    **dict.fromkeys((".mgh", ".mgz"), "mgh"),
+    **dict.fromkeys((".mnc", ".mnc.gz"), "minc"),
     ".mat": "matlab",
     ".npy": "npy",
 }
-_PAIR_HEADERS, _PAIR_VOXELS = (".hdr", ".hdr.gz"), (".img", ".img.gz")
 _DETACHED = (".nhdr", ".mhd")
 _ONLY_READ = (*_PAIR_HEADERS, *_PAIR_VOXELS, *_DETACHED, ".mgh", ".mgz", ".mnc", ".mnc.gz")
 #: The suffixes that `write` takes. Two files could not appear whole or not at all.

@@ -1,5 +1,6 @@
-"""MAT files: version 5 through SciPy, and version 7.3 through h5py."""
+"""MAT files: versions 4 and 5 through SciPy, and version 7.3 through h5py."""
 
+import importlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,25 @@ import numpy as np
 
 from lesionkit.core.extras import require
 from lesionkit.core.images import Image
+from lesionkit.core.types import Array
+from lesionkit.io import matlab5
 from lesionkit.io.files import Request, require_size
 
 _IMAGE_NAMES = ("image", "img")
 _MASK_NAMES = ("tumormask", "mask")
+_HDF5_MAGIC, _HDF5_STARTS = b"\x89HDF", (0, 512)
+_BYTE_ORDERS = {b"IM": "<", b"MI": ">"}
+
+Shapes = dict[str, tuple[int, ...]]
 
 
 def read(request: Request) -> Image:
-    h5py = require("h5py", "io")
-    if h5py.is_hdf5(request.path):
-        with h5py.File(request.path) as file:
-            arrays = dict(_hdf5_arrays(file, ""))
-            dataset = arrays[_choose(arrays, request)]
-            require_size(dataset.shape[::-1])
-            array = dataset[()].T  # HDF5 shows MATLAB's column-major arrays transposed
+    with request.path.open("rb") as file:
+        start = file.read(1024)
+    if any(start.startswith(_HDF5_MAGIC, at) for at in _HDF5_STARTS):
+        array = _version_73(request)
     else:
-        arrays = {}
-        for name, value in require("scipy.io", "io").loadmat(request.path).items():
-            arrays.update(_v5_arrays(value, name))
-        array = arrays[_choose(arrays, request)]
+        array = _earlier_version(request, start[: matlab5.HEADER_BYTES])
     return Image(
         np.ascontiguousarray(array, array.dtype.newbyteorder("=")),
         color=False if request.wants_mask else None,
@@ -35,6 +36,14 @@ def read(request: Request) -> Image:
 
 def write(path: Path, image: Image) -> None:
     require("scipy.io", "io").savemat(path, {"image": image.array}, do_compression=True)
+
+
+def _version_73(request: Request) -> Array:
+    hdf5 = importlib.import_module("lesionkit.io.hdf5")
+    with hdf5.opened(request.path) as file:
+        arrays = dict(_hdf5_arrays(file, ""))
+        name = _choose({name: array.shape for name, array in arrays.items()}, request)
+        return hdf5.values_of(arrays[name]).T  # HDF5 shows column-major arrays transposed
 
 
 def _hdf5_arrays(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -47,28 +56,37 @@ def _hdf5_arrays(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
             yield prefix + name, item
 
 
-def _v5_arrays(value: Any, name: str) -> Iterator[tuple[str, Any]]:
-    if not isinstance(value, np.ndarray):
-        return
-    if value.dtype.names and value.size == 1:
-        for field in value.dtype.names:
-            yield from _v5_arrays(value[field].item(), f"{name}.{field}")
-    elif value.dtype.kind in "buif":
-        yield name, value
+def _earlier_version(request: Request, header: bytes) -> Array:
+    scipy_io = require("scipy.io", "io")
+    with request.path.open("rb") as file:
+        if 0 in header[:4]:  # version 4 has no header, no structs and no compression
+            shapes = {n: shape for n, shape, kind in scipy_io.whosmat(file) if kind == "double"}
+            for shape in shapes.values():
+                require_size(shape, 1, request.path.stat().st_size)
+        elif order := _BYTE_ORDERS.get(header[126:]):
+            shapes = dict(matlab5.arrays_in(file, order))
+        else:
+            raise ValueError("it is truncated, or has no MAT header")
+        name = _choose(shapes, request)
+        variable, *fields = name.split(".")
+        value = scipy_io.loadmat(file, variable_names=[variable])[variable]
+    for field in fields:
+        value = value[field].item()
+    return value
 
 
-def _choose(arrays: dict[str, Any], request: Request) -> str:
+def _choose(shapes: Shapes, request: Request) -> str:
     if request.variable is not None:
-        matches = _named(arrays, [request.variable.lower()])
+        matches = _named(shapes, [request.variable.lower()])
     else:
-        pictures = [name for name, a in arrays.items() if sum(n > 1 for n in a.shape) >= 2]
+        pictures = [name for name, shape in shapes.items() if sum(n > 1 for n in shape) >= 2]
         usual = _MASK_NAMES if request.wants_mask else _IMAGE_NAMES
-        matches = _named(arrays, usual) or pictures or list(arrays)
+        matches = _named(shapes, usual) or pictures or list(shapes)
     if len(matches) != 1:
-        held = ", ".join(arrays) or "no numeric array"
+        held = ", ".join(shapes) or "no array of real numbers"
         raise ValueError(f"it holds {held}; name the image with variable=")
     return matches[0]
 
 
-def _named(arrays: dict[str, Any], wanted: Collection[str]) -> list[str]:
-    return [name for name in arrays if {name.lower(), name.lower().split(".")[-1]} & set(wanted)]
+def _named(shapes: Shapes, wanted: Collection[str]) -> list[str]:
+    return [name for name in shapes if {name.lower(), name.lower().split(".")[-1]} & set(wanted)]

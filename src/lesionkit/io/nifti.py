@@ -1,75 +1,142 @@
-"""NIfTI, through nibabel. ITK's reader turns NaN into 0 and pads a truncated file with zeros."""
+"""NIfTI 1 and 2, as one file or a .hdr and .img pair, and Analyze 7.5, from which they grew.
 
-import gzip
+nibabel gives the header's fields unchecked. Its images would mend some fields and refuse others.
+"""
+
+import math
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from lesionkit.core.extras import require
-from lesionkit.core.geometry import Geometry
 from lesionkit.core.images import Image
-from lesionkit.io.files import MOST_COMPRESSION, Request, require_size, storable, with_slice_axis
+from lesionkit.core.types import Array
+from lesionkit.io import blocks, formats, nifti_forms, placing
+from lesionkit.io.files import Request, open_data
 
 nibabel = require("nibabel", "io")
 
-_RAS_TO_LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
-_MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
-_SCANNER = 1
+_KINDS = {348: nibabel.Nifti1Header, 540: nibabel.Nifti2Header}
+_MAGIC = (b"n+1", b"ni1", b"n+2", b"ni2")
+#: Between the header and the voxels, they say that no extension follows.
+_EXTENSION_BYTES = 4
+_RGB_TYPES = {3: "RGB", 4: "RGBA"}
+_RGB_INTENTS = {3: 2003, 4: 2004}
+_CIFTI_INTENTS = range(3000, 3100)
 
 
 def read(request: Request) -> Image:
-    path = request.path
-    compressed = path.name.lower().endswith(".gz")
-    with gzip.open(path) if compressed else path.open("rb") as file:
-        start = file.read(540)
-        file.seek(0)
-        kinds = (nibabel.Nifti1Image, nibabel.Nifti2Image)
-        kind = next((k for k in kinds if k.header_class.may_contain_header(start)), None)
-        if kind is None:
-            raise ValueError("it has no NIfTI header")
-        holders = kind.make_file_map({"image": file})
-        stored = kind.from_file_map(holders, mmap=False)
-        available = path.stat().st_size * (MOST_COMPRESSION if compressed else 1)
-        require_size(stored.shape, stored.get_data_dtype().itemsize, available)
-        try:
-            array = np.asarray(stored.dataobj).T
-            file.read(1)  # reaching the end checks gzip's checksum
-        except (OSError, EOFError) as error:
-            raise ValueError(f"it is truncated or damaged ({str(error).splitlines()[0]})") from None
+    if ".nii" in (formats.suffix_of(request.path) or ""):
+        with request.path.open("rb") as file:
+            header = _header(file)
+            if not _is_nifti(header):
+                raise ValueError("it has no NIfTI header")
+            array = _values(header, file, least_offset=header.sizeof_hdr + _EXTENSION_BYTES)
+    else:
+        header_path, voxels_path = formats.pair_of(request.path)
+        with open_data(header_path) as file:
+            header = _header(file)
+        with open_data(voxels_path) as file:
+            array = _values(header, file, least_offset=0)
 
-    while array.ndim > 2 and len(array) == 1:
-        array = array[0]
-    geometry = _geometry(stored.header)
-    spacing = geometry.spacing[: array.ndim][::-1]
-    return Image(array.astype(array.dtype.newbyteorder("="), copy=False), spacing, geometry, False)
+    color_axis = None
+    if array.dtype.names:
+        array = array[..., None].view(np.uint8)
+        color_axis = array.ndim - 1
+    else:
+        array = _scaled(array, header)
+        if array.ndim == 5 and _intent(header) == _RGB_INTENTS.get(len(array)):
+            color_axis = 0
+    axes = list(range(header["dim"][0]))[-3:]
+    lengths = [array.shape[axis] for axis in axes[::-1]]
+    if _is_nifti(header):
+        placement, is_placed = nifti_forms.placement_in(header, lengths)
+    else:
+        placement, is_placed = nifti_forms.analyze_placement(header, lengths), False
+    return placing.image_of(array, axes, placement, is_placed, color_axis)
 
 
 def write(path: Path, image: Image) -> None:
-    array = storable(image.array)
-    geometry = image.placement().in_3d()
-    affine = np.eye(4)
-    affine[:3, :3], affine[:3, 3] = geometry.steps(), geometry.origin
-    affine = _RAS_TO_LPS @ affine
-    array = with_slice_axis(array, image)
+    array, _ = placing.laid_out(image)
+    header = (nibabel.Nifti1Header if max(array.shape) < 2**15 else nibabel.Nifti2Header)()
+    header.set_data_dtype(array.dtype)
+    shape = array.shape[::-1]
+    if image.color and array.dtype == np.uint8:
+        header.set_data_dtype(_RGB_TYPES[shape[0]])
+        shape = shape[1:]
+    elif image.color:
+        header["intent_code"] = _RGB_INTENTS[shape[0]]
+        array, shape = np.moveaxis(array, -1, 0), (*(*shape[1:], 1, 1)[:4], shape[0])
+    header.set_data_shape(shape)
+    header.set_data_offset(header.sizeof_hdr + _EXTENSION_BYTES)
+    header.set_slope_inter(1, 0)
+    if image.spacing is not None:
+        nifti_forms.state(header, image.placement())
 
-    kind = nibabel.Nifti1Image if max(array.shape) < 2**15 else nibabel.Nifti2Image
-    stored = kind(array.T, affine, dtype=array.dtype)
-    qform, sform, unit = geometry.nifti_forms or ((affine, _SCANNER), (affine, _SCANNER), "mm")
-    stored.set_qform(*qform)
-    stored.set_sform(*sform)
-    stored.header.set_xyzt_units(unit)
-    stored.to_filename(path)
+    parts = (header.binaryblock, bytes(_EXTENSION_BYTES), np.ascontiguousarray(array).data)
+    with path.open("wb") as file:
+        if path.name.endswith(".gz"):
+            file.write(blocks.compressed(b"".join(parts), "gzip"))
+        else:
+            file.writelines(parts)
 
 
-def _geometry(header: Any) -> Geometry:
-    unit = header.get_xyzt_units()[0]
-    scale = _MILLIMETRES.get(unit, 1.0)
-    if not (header["qform_code"] or header["sform_code"]):
-        zooms = (*header.get_zooms()[:3], 1.0)[:3]
-        return Geometry.from_steps(np.zeros(3), np.diag(np.array(zooms, float)) * scale)
-    affine = _RAS_TO_LPS @ header.get_best_affine() * scale
-    if not (np.isfinite(affine).all() and np.abs(affine[:3, :3]).sum(axis=0).all()):
-        raise ValueError("its header gives an axis no length")
-    forms = ((header.get_qform(), int(header["qform_code"])), header.get_sform(coded=True), unit)
-    return Geometry.from_steps(affine[:3, 3], affine[:3, :3], forms)
+def _header(file: IO[bytes]) -> Any:
+    start = blocks.start_of(file, max(_KINDS))
+    for order, name in (("<", "little"), (">", "big")):
+        size = int.from_bytes(start[:4], name)  # type: ignore[arg-type]
+        if size not in _KINDS:
+            continue
+        if len(start) < size:
+            raise ValueError("it is truncated within its header")
+        header = _KINDS[size](start[:size], order, check=False)
+        if header["magic"].item() in _MAGIC:
+            return header
+        if _KINDS[size] is nibabel.Nifti1Header:
+            return nibabel.Spm2AnalyzeHeader(start[:size], order, check=False)
+    raise ValueError("it has no NIfTI or Analyze header")
+
+
+def _is_nifti(header: Any) -> bool:
+    return isinstance(header, nibabel.Nifti1Header)
+
+
+def _intent(header: Any) -> int:
+    return int(header["intent_code"]) if _is_nifti(header) else 0
+
+
+def _values(header: Any, file: IO[bytes], least_offset: int) -> Array:
+    if _intent(header) in _CIFTI_INTENTS:
+        raise ValueError("it is CIFTI, which holds values on surfaces and no image")
+    count, offset = int(header["dim"][0]), float(header["vox_offset"])
+    if not 1 <= count <= 7:
+        raise ValueError(f"its header claims {count} axes")
+    lengths = header["dim"][1 : count + 1].tolist()
+    lengths[3:] = [length or 1 for length in lengths[3:]]  # old programs leave unused ones 0
+    offset = max(least_offset, int(offset) if math.isfinite(offset) else 0)
+    return blocks.read_block(file, lengths[::-1], _dtype(header), blocks.encoding_of(file), offset)
+
+
+def _dtype(header: Any) -> np.dtype[Any]:
+    code, codes = int(header["datatype"]), nibabel.nifti1.data_type_codes
+    label = codes.label.get(code, str(code))
+    if label.startswith("complex"):
+        raise ValueError("it holds complex numbers; save their magnitude")
+    if code not in codes.dtype or not codes.dtype[code].itemsize:
+        raise ValueError(f"its data type, {label}, is not supported")
+    return codes.dtype[code].newbyteorder(header.endianness)
+
+
+def _scaled(array: Array, header: Any) -> Array:
+    """A slope of 0 or NaN means that there is none."""
+    stated = (header["scl_slope"], header["scl_inter"])
+    slope, intercept = stated if _is_nifti(header) else header.get_slope_inter()
+    slope, intercept = float(slope or 0), float(intercept or 0)
+    intercept = intercept if math.isfinite(intercept) else 0.0
+    if slope == 0 or not math.isfinite(slope) or (slope, intercept) == (1, 0):
+        return array
+    scaled = array.astype(np.float64, copy=False)
+    scaled *= slope
+    scaled += intercept
+    return scaled
