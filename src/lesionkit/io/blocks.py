@@ -17,14 +17,16 @@ import numpy as np
 
 from lesionkit.core.extras import require
 from lesionkit.core.types import Array
-from lesionkit.io.files import MOST_COMPRESSION, require_size, truncated
+from lesionkit.io.files import ALWAYS_PLAUSIBLE_BYTES, require_size, truncated
 
 deflate = require("deflate", "io")
 
-GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_MAGIC = b"\x1f\x8b\x08"
 _CHUNK = 2**20
 #: What a stream may hold after the voxels, such as MGZ's tags, and still have its checksum tested.
 _MOST_SURPLUS = 2**22
+#: A large image that claims to be compressed further gets its memory only as it proves true.
+_USUAL_COMPRESSION = 64
 
 
 def read_block(
@@ -52,8 +54,10 @@ def read_block(
         file.seek(left - size if skip < 0 else skip, os.SEEK_CUR)
         data = np.fromfile(file, np.uint8, size)
     else:
-        whole = _decompressed(file.read(), encoding, max(skip, 0) + size)
-        data = np.frombuffer(whole, np.uint8)[-size if skip < 0 else skip :]
+        data = _decompressed(file.read(), encoding, max(skip, 0), size)
+        if skip < 0 and len(data) >= size + _MOST_SURPLUS:
+            raise ValueError(f"it stores far more than the shape {shape} in its header")
+        data = data[-size:] if skip < 0 else data
     if len(data) < size:
         raise truncated(shape)
     array = np.require(data[:size].view(dtype).reshape(shape), requirements="A")
@@ -64,7 +68,7 @@ def encoding_of(file: IO[bytes]) -> str:
     """Whether the whole file is gzipped, which its name often has wrong."""
     start = file.read(3)
     file.seek(0)
-    return "gzip" if start == GZIP_MAGIC + b"\x08" else "raw"
+    return "gzip" if start == _GZIP_MAGIC else "raw"
 
 
 def start_of(file: IO[bytes], size: int) -> bytes:
@@ -107,23 +111,28 @@ class ZlibStream(io.RawIOBase):
         return data
 
 
-def _decompressed(data: bytes, encoding: str, size: int) -> bytearray:
-    """At least `size` bytes, if the stream has them."""
-    if encoding == "zlib" and data.startswith(GZIP_MAGIC):
+def _decompressed(data: bytes, encoding: str, skip: int, size: int) -> Array:
+    """What follows `skip`: at least `size` bytes if the stream has them, and not many more."""
+    if encoding == "zlib" and data.startswith(_GZIP_MAGIC):
         encoding = "gzip"
     # libdeflate is several times quicker, but takes only one whole stream of a known length.
-    surplus = (int.from_bytes(data[-4:], "little") - size) % 2**32 if encoding == "gzip" else 0
-    if encoding != "bzip2" and surplus < _MOST_SURPLUS and size <= len(data) * MOST_COMPRESSION:
+    end = skip + size
+    surplus = (int.from_bytes(data[-4:], "little") - end) % 2**32 if encoding == "gzip" else 0
+    is_credible = end <= max(ALWAYS_PLAUSIBLE_BYTES, len(data) * _USUAL_COMPRESSION)
+    if encoding != "bzip2" and surplus < _MOST_SURPLUS and is_credible:
         decompress = deflate.gzip_decompress if encoding == "gzip" else deflate.zlib_decompress
         with contextlib.suppress(deflate.DeflateError):
-            if len(whole := decompress(data, size + surplus)) >= size:
-                return whole
+            if len(whole := decompress(data, end + surplus)) >= end:
+                return np.frombuffer(whole, np.uint8)[skip:]
     opener: Any = {"gzip": gzip.open, "bzip2": bz2.open, "zlib": ZlibStream}[encoding]
     with naming_damage():
-        return _streamed(opener(io.BytesIO(data)), size)
+        return np.frombuffer(_streamed(opener(io.BytesIO(data)), skip, size), np.uint8)
 
 
-def _streamed(stream: IO[bytes], size: int) -> bytearray:
+def _streamed(stream: IO[bytes], skip: int, size: int) -> bytearray:
+    """Grows only as the data arrive."""
+    while skip and (part := stream.read(min(_CHUNK, skip))):
+        skip -= len(part)
     whole = bytearray()
     try:
         while len(whole) < size and (part := stream.read(min(_CHUNK, size - len(whole)))):

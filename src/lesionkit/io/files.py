@@ -8,14 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from lesionkit.core.images import Image
 from lesionkit.core.stack import MAX_PIXELS
-from lesionkit.core.types import Array
 
 #: Deflate cannot shrink data further than this.
 MOST_COMPRESSION = 1032
 #: Other codecs can, so an image of up to this size is decoded however small its file is.
-_ALWAYS_PLAUSIBLE_BYTES = 2**28
+ALWAYS_PLAUSIBLE_BYTES = 2**28
 PARTIAL_PREFIX = ".lesionkit-partial-"
 
 
@@ -54,7 +52,7 @@ def require_plausible(shape: Sequence[int], itemsize: float, file_bytes: int) ->
     """For a decoder that sets the whole image aside before it finds how much the file holds."""
     require_size(shape)
     size = math.prod(map(int, shape)) * itemsize
-    if size > max(_ALWAYS_PLAUSIBLE_BYTES, file_bytes * MOST_COMPRESSION):
+    if size > max(ALWAYS_PLAUSIBLE_BYTES, file_bytes * MOST_COMPRESSION):
         raise ValueError(
             f"its header claims shape {tuple(map(int, shape))}, but a file of {file_bytes:,} bytes "
             f"is too short for that; the limit is {MOST_COMPRESSION} times its size"
@@ -95,19 +93,3 @@ def write_json(path: Path, value: Any) -> None:
 def save_figure(figure: Any, path: Path) -> None:
     with replacing(path, path.suffix) as temporary:
         figure.savefig(temporary)
-
-
-def with_slice_axis(array: Array, image: Image) -> Array:
-    """Readers drop the third axis of a 2-D file's geometry, and take any third axis for slices."""
-    if len(image.spacing or ()) != 2 or image.color:
-        return array
-    if array.size > math.prod(array.shape[-2:]):
-        return array[..., None, :, :]
-    return array.reshape(1, *array.shape[-2:]) if len(image.placement().origin) == 3 else array
-
-
-def storable(array: Array) -> Array:
-    """The medical formats have neither bool nor float16."""
-    return array.astype(
-        {"bool": "uint8", "float16": "float32"}.get(array.dtype.name, array.dtype), copy=False
-    )

@@ -1,19 +1,10 @@
-"""What MAT 7.3 and MINC 2 share: both are HDF5 files."""
+"""The values of an h5py dataset, for MAT 7.3 and MINC 2, which are both HDF5 files."""
 
 import math
-from pathlib import Path
 from typing import Any
 
-from lesionkit.core.extras import require
 from lesionkit.core.types import Array
 from lesionkit.io.files import require_plausible
-
-h5py = require("h5py", "io")
-
-
-def opened(path: Path) -> Any:
-    """Without a lock, which many network drives refuse."""
-    return h5py.File(path, "r", locking=False)
 
 
 def values_of(dataset: Any) -> Array:

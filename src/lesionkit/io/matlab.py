@@ -1,6 +1,5 @@
 """MAT files: versions 4 and 5 through SciPy, and version 7.3 through h5py."""
 
-import importlib
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from lesionkit.core.extras import require
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
-from lesionkit.io import matlab5
+from lesionkit.io import hdf5, matlab5
 from lesionkit.io.files import Request, require_size
 
 _IMAGE_NAMES = ("image", "img")
@@ -39,8 +38,7 @@ def write(path: Path, image: Image) -> None:
 
 
 def _version_73(request: Request) -> Array:
-    hdf5 = importlib.import_module("lesionkit.io.hdf5")
-    with hdf5.opened(request.path) as file:
+    with require("h5py", "io").File(request.path) as file:
         arrays = dict(_hdf5_arrays(file, ""))
         name = _choose({name: array.shape for name, array in arrays.items()}, request)
         return hdf5.values_of(arrays[name]).T  # HDF5 shows column-major arrays transposed

@@ -5,10 +5,10 @@ nibabel takes an unstated step for 1 mm, ignores units, and refuses slices and v
 
 import contextlib
 import gzip
-import importlib
 import math
 import shutil
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from lesionkit.core.extras import require
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
-from lesionkit.io import blocks, placing
+from lesionkit.io import blocks, hdf5, placing
 from lesionkit.io.files import Request, require_size
 
 _WORLD_AXES = ("xspace", "yspace", "zspace")
@@ -75,13 +75,17 @@ def _plain(attributes: Any) -> dict[str, Any]:
 
 
 def _version_1(path: Path) -> dict[str, Variable]:
-    try:
-        file = require("scipy.io", "io").netcdf_file(path, mmap=True)
-    except (ValueError, IndexError, TypeError, MemoryError):
-        raise ValueError("it is truncated: too short for the variables in its header") from None
-    with file:
+    with _netcdf_file(path) as file:
         names = {"image", "image-min", "image-max", *_WORLD_AXES} & set(file.variables)
         return {name: _netcdf_variable(file, name) for name in names}
+
+
+def _netcdf_file(path: Path) -> Any:
+    """Mapped, so that no values are read yet. SciPy warns as it discards a half-read file."""
+    netcdf_file = require("scipy.io", "io").netcdf_file
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError, LookupError):
+        return netcdf_file(path, mmap=True)
+    raise ValueError("it is truncated: too short for the variables in its header")
 
 
 def _netcdf_variable(file: Any, name: str) -> Variable:
@@ -98,9 +102,8 @@ def _netcdf_variable(file: Any, name: str) -> Variable:
 
 
 def _version_2(path: Path) -> dict[str, Variable]:
-    hdf5 = importlib.import_module("lesionkit.io.hdf5")
     variables = {}
-    with hdf5.opened(path) as file:
+    with require("h5py", "io").File(path) as file:
         for group in ("minc-2.0/image/0", "minc-2.0/dimensions"):
             for name, dataset in file.get(group, {}).items():
                 values, attributes = np.asarray(hdf5.values_of(dataset)), _plain(dataset.attrs)

@@ -1,6 +1,7 @@
 """JPEG, BMP, PNG with a palette, and whatever else lies under a picture's suffix."""
 
 import io
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,9 @@ def read(request: Request) -> Image:
     name = next((name for magic, name in _FORMATS.items() if data.startswith(magic)), None)
     if name is None:
         raise ValueError("its content is not that of any known kind of picture")
-    plugin = require(f"PIL.{name}ImagePlugin", "io")
+    kind = getattr(require(f"PIL.{name}ImagePlugin", "io"), f"{name}ImageFile")
     try:
-        with getattr(plugin, f"{name.replace('2K', '2k')}ImageFile")(io.BytesIO(data)) as picture:
+        with warnings.catch_warnings(action="ignore"), kind(io.BytesIO(data)) as picture:
             frames = _frames(picture, len(data), request.wants_mask)
             # Pillow has already turned a TIFF.
             orientation = 1 if name == "Tiff" else orientation_in(picture.info.get("exif", b""))
@@ -62,8 +63,9 @@ def orientation_in(exif: bytes) -> int:
         return 1
     tags = pillow.Exif()
     try:
-        tags.load(exif)
-        return tags.get(display.ORIENTATION_TAG, 1)
+        with warnings.catch_warnings(action="ignore"):
+            tags.load(exif)
+            return tags.get(display.ORIENTATION_TAG, 1)
     except Exception:
         return 1
 

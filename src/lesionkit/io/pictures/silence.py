@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import warnings
 from collections.abc import Iterator
 from contextvars import ContextVar
 
@@ -16,8 +15,6 @@ for _name in ("tifffile", "imagecodecs", "PIL.TiffImagePlugin"):
 def silenced() -> Iterator[None]:
     token = _is_reading.set(True)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="PIL|tifffile")
-            yield
+        yield
     finally:
         _is_reading.reset(token)

@@ -28,7 +28,8 @@ _TRUNCATED = "it is truncated: some of its pages or pixels lie beyond its end"
 
 def read(request: Request) -> Image:
     try:
-        with tifffile.TiffFile(request.path, _multifile=False) as file:
+        # tifffile would open the other files of an OME set, and judge all pages by a few.
+        with tifffile.TiffFile(request.path, _multifile=False, is_uniform=False) as file:
             return _image(file, request)
     except (struct.error, tifffile.TiffFileError) as error:
         raise ValueError(f"it is truncated or damaged ({error})") from None
@@ -61,7 +62,7 @@ def _image(file: Any, request: Request) -> Image:
         array, axes, orientation = picture.array, "IYXS"[: 3 + picture.color][-picture.ndim :], 1
     else:
         array, axes = _samples(file, parts)
-        array, axes = _shown(file, page, array, axes, request.wants_mask)
+        array, axes = _shown(parts, array, axes, request.wants_mask)
         orientation = page.tags.valueof(display.ORIENTATION_TAG, 1)
 
     rows = axes.index("Y")
@@ -92,7 +93,7 @@ def _require_every_page(file: Any) -> None:
 
 def _parts(file: Any) -> list[Any]:
     """One series of pages, or several series or pages to stack. Thumbnails are left out."""
-    series = [each for each in file.series if not each.keyframe.is_reduced] or file.series
+    series = [each for each in file.series if not _is_thumbnail(each.keyframe)] or file.series
     if len(series) == 1 or series[0].kind not in ("generic", "shaped", "ome"):
         return series[:1]  # a slide's further series are its label and its overview
     if series[0].kind == "generic":  # these are grouped by how they are compressed
@@ -102,6 +103,15 @@ def _parts(file: Any) -> list[Any]:
     if len(forms) > 1:
         raise ValueError("its pages differ in size or type, so they form no volume")
     return series
+
+
+def _is_thumbnail(page: Any) -> bool:
+    return page.is_reduced or page.is_subifd
+
+
+def _pages_of(parts: list[Any]) -> list[Any]:
+    groups = (part.pages if isinstance(part, tifffile.TiffPageSeries) else [part] for part in parts)
+    return [page for group in groups for page in group]
 
 
 def _kind_of(page: Any) -> Any:
@@ -125,9 +135,8 @@ def _samples(file: Any, parts: list[Any]) -> tuple[Array, str]:
     itemsize = min(page.dtype.itemsize, np.max(page.bitspersample) / 8)
     for claimed in (shape, page.chunks):
         require_plausible(claimed, itemsize, file.filehandle.size)
-    for part in parts:
-        for each in part.pages if isinstance(part, tifffile.TiffPageSeries) else [part]:
-            _require_pixels(each, file.filehandle.size)
+    for each in _pages_of(parts):
+        _require_pixels(each, file.filehandle.size)
     try:
         arrays = [part.asarray(maxworkers=1) for part in parts]
     except RuntimeError as error:  # each codec has a subclass
@@ -142,11 +151,13 @@ def _require_pixels(page: Any, file_bytes: int) -> None:
     """tifffile fills what is missing with zeros."""
     if page is None:
         raise ValueError("some of its planes are missing, or lie in other files")
-    counts = page.databytecounts
+    counts, form = page.databytecounts, page.keyframe
+    if form.compression == tifffile.COMPRESSION.NONE:  # some programs overstate these
+        counts = [min(count, math.prod(form.chunks) * form.dtype.itemsize) for count in counts]
     ends = [offset + count for offset, count in zip(page.dataoffsets, counts, strict=False)]
     if max(ends, default=0) > file_bytes:
         raise ValueError(_TRUNCATED)
-    if len(ends) < math.prod(page.keyframe.chunked):
+    if len(ends) < math.prod(form.chunked):
         raise ValueError("it has too few strips or tiles for the shape in its header")
 
 
@@ -167,28 +178,34 @@ def _with_page_axes_last(array: Array, axes: str, page: Any) -> tuple[Array, str
     return array.reshape(shape + [array.shape[-1]] * ("S" in letters)), letters
 
 
-def _shown(file: Any, page: Any, array: Array, axes: str, wants_mask: bool) -> tuple[Array, str]:
+def _shown(parts: list[Any], array: Array, axes: str, wants_mask: bool) -> tuple[Array, str]:
     """Applies what the samples mean. Afterwards an axis S is colour, and any other is C."""
-    kind = _kind_of(page)
-    is_bool = array.dtype == bool
+    page = parts[0].keyframe
+    kind, is_bool, is_imagej = _kind_of(page), array.dtype == bool, page.parent.is_imagej
     array = array.view(np.uint8) if is_bool else array
     if kind == _KINDS.RGB and array.shape[-1] in (3, 4) and "S" in axes:
         return array, axes
-    # tifffile also calls the last of two channels alpha, but a viewer would not show it either.
-    if "S" in axes and array.shape[-1] == 2 and any(page.extrasamples):
+    if "S" in axes and array.shape[-1] == 2 and any(page.extrasamples):  # grey and alpha
         array, axes = array[..., 0], axes[:-1]
     axes = axes.replace("S", "C")
     # ImageJ saves its display's colour table in this way, over measured values.
-    if kind == _KINDS.PALETTE and page.colormap is not None and not file.is_imagej:
-        colors = page.colormap.T
-        palette = (colors >> 8 if colors.max() > 255 else colors).astype(np.uint8)
-        shown = display.through_palette(array, palette, wants_mask)
+    if kind == _KINDS.PALETTE and page.colormap is not None and not is_imagej:
+        shown = _through_palettes(array, _pages_of(parts), wants_mask)
         return shown, axes + "S" * (shown.ndim - array.ndim)
     # tifffile marks a bool array as white-is-zero, and stores it unchanged.
     is_from_tifffile = page.is_shaped or page.software.startswith("tifffile")
-    if kind == _KINDS.MINISWHITE and not file.is_imagej and not (is_bool and is_from_tifffile):
+    if kind == _KINDS.MINISWHITE and not is_imagej and not (is_bool and is_from_tifffile):
         return _inverted(array, page.bitspersample), axes
     return array, axes
+
+
+def _through_palettes(indices: Array, pages: list[Any], wants_mask: bool) -> Array:
+    tables = [page.keyframe.colormap if page.is_frame else page.colormap for page in pages]
+    palettes = [(table.T >> 8 if table.max() > 255 else table.T).astype("u1") for table in tables]
+    if all(np.array_equal(palette, palettes[0]) for palette in palettes):
+        return display.through_palette(indices, palettes[0], wants_mask)
+    planes = zip(palettes, indices.reshape(len(pages), -1), strict=True)
+    return np.stack([palette[plane] for palette, plane in planes]).reshape(*indices.shape, 3)
 
 
 def _inverted(array: Array, bits: int) -> Array:
