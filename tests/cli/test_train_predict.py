@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import lesionkit as lk
+from lesionkit.learn.samples import Sample
 from support.classes import hidden_textures, textures
 from support.cohorts import read_rows
 from support.commands import lesionkit
@@ -123,6 +124,10 @@ def test_one_volume_and_one_segment_of_each_scan(tmp_path):
         lesionkit(*train)
     with pytest.raises(ValueError, match="--mask-name"):
         lesionkit(*train, "--volume", 1)
+    with pytest.raises(ValueError, match="--mask-name"):
+        lesionkit("train-finder", manifest, "-o", tmp_path / "finder.npz", "--volume", 1)
+    with pytest.raises(ValueError, match=r"2 volumes.*read\(path\)\[0\]"):
+        Sample(tmp_path / "0.nii").load()
     choices = ("--volume", 1, "--mask-name", "in")
     lesionkit(*train, *choices)
     first = read_rows(tmp_path / "train-split.csv")[0]

@@ -1,6 +1,7 @@
 """A self-contained HTML page of a run, worst cases first."""
 
 import base64
+import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,11 +61,8 @@ def _least_dice(result: tuple[Case, Record]) -> float:
 
 
 def _thumbnail(path: Path) -> str:
-    cv2 = require("cv2", "io")
-    picture = read(path).array[..., ::-1]  # OpenCV takes blue, green, red
-    height, width = picture.shape[:2]
-    scale = min(_PICTURE_SIDE / max(height, width), 1)
-    size = [max(round(side * scale), 1) for side in (width, height)]
-    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 85])
-    return base64.b64encode(jpeg).decode()
+    pillow, jpeg = require("PIL.Image", "io"), io.BytesIO()
+    picture = pillow.fromarray(read(path).array)
+    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE), pillow.Resampling.BOX)
+    picture.save(jpeg, "JPEG", quality=85)
+    return base64.b64encode(jpeg.getvalue()).decode()

@@ -15,7 +15,7 @@ from lesionkit.io.reading import PathLike
 def volumes_shape(image: Any) -> tuple[int, ...]:
     """The lengths of the leading axes, which hold echoes, time points or sequences."""
     grid = grid_of(image)
-    return () if grid is None or grid.color_axis == 0 else grid.shape[: grid.axes[0]]
+    return () if grid is None else grid.shape[: grid.axes[0]]
 
 
 def count_volumes(image: Any) -> int:
