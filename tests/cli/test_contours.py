@@ -71,6 +71,16 @@ def test_a_segment_is_chosen_or_each_is_measured_but_none_is_merged(tmp_path, ma
     assert measured(tmp_path) == expected(*MASKS)
 
 
+@pytest.mark.parametrize("mask", ["rt.dcm", "a.seg.nrrd"])
+def test_a_folder_as_a_mask_means_its_segments_and_not_its_scan(tmp_path, mask):
+    shutil.copy(mask, "ct")
+    command = ("features", "ct", "--mask", "ct", "--per-label", "-o", "out", *CONTRAST)
+    lesionkit(*command)
+    assert measured(tmp_path) == expected(*MASKS)
+    shutil.copy("seg.dcm", "ct")
+    assert "2 files of segments" in lesionkit(*command, status=1)
+
+
 def test_segments_without_names_are_not_merged_either(tmp_path):
     lk.write("b.seg.nrrd", np.stack([*MASKS.values()]), like="ct")
     header, values = (tmp_path / "b.seg.nrrd").read_bytes().split(b"\n\n", 1)
@@ -144,6 +154,16 @@ def test_evaluate_takes_the_segment_that_is_named_as_the_truth(tmp_path, source,
     for options, dice in (([], 1), (["--prediction-name", "GTV 1/2"], lk.dice(*MASKS.values()))):
         lesionkit(*command, "Liver", *options)
         assert float(read_rows(tmp_path / "out/evaluate.csv")[0]["dice"]) == dice
+
+
+def test_predicted_labels_are_not_merged_against_one_true_segment(tmp_path):
+    (tmp_path / "theirs").mkdir()
+    lk.write("theirs/ct.nii", np.where(MASKS["Liver"], 4, MASKS["GTV 1/2"]), like="ct")
+    (tmp_path / "a.csv").write_text("image,mask,mask_name\nct,rt.dcm,Liver")
+    command = ("evaluate", "a.csv", "--predictions", "theirs", "-o", "out")
+    assert "--prediction-name" in lesionkit(*command, status=1)
+    lesionkit(*command, "--prediction-name", 4)
+    assert float(read_rows(tmp_path / "out/evaluate.csv")[0]["dice"]) == 1
 
 
 def read_by_highdicom(path, folder):

@@ -50,6 +50,16 @@ def test_a_data_file_is_no_case_but_a_change_to_it_is_seen(tmp_path, name, data)
     np.testing.assert_array_equal(labels.array, lk.segment(SCAN[::-1]).labels)
 
 
+def test_a_change_to_a_series_below_the_listed_folder_is_seen(tmp_path):
+    save_series(tmp_path / "study/day/ct", SCAN)
+    (tmp_path / "a.csv").write_text("image\nstudy")
+    command = ("segment", tmp_path / "a.csv", "-o", tmp_path / "study/out", "--format", "dicom-seg")
+    lesionkit(*command)
+    assert "1 from an earlier run" in lesionkit(*command)
+    save_series(tmp_path / "study/day/ct", SCAN[::-1])
+    assert "1 done, 0 failed" in lesionkit(*command)
+
+
 def test_each_format_is_one_case(tmp_path):
     nibabel.save(nibabel.MGHImage(SCAN.T, np.eye(4)), tmp_path / "a.mgz")
     sitk.WriteImage(sitk.GetImageFromArray(SCAN[0]), tmp_path / "b.bmp")

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.journal import Identities
+from lesionkit.io.files import is_dicom
 from lesionkit.io.formats import companions_of
+from lesionkit.io.masks import holds_segments
 
 #: What a digest takes in place of a file that a case lacks.
 _NO_FILE = ""
@@ -79,6 +81,9 @@ def fingerprint(path: Path) -> list[_FileState] | None:
 def _files_of(path: Path) -> Iterator[Path]:
     if path.is_dir():
         yield from sorted(file for file in path.iterdir() if file.is_file())
+        # A study's one series may lie further down, and so may the results.
+        below = (file for file in path.glob("*/**/*") if file.is_file() and is_dicom(file))
+        yield from sorted(file for file in below if not holds_segments(file))
     else:
         yield from (path, *companions_of(path))
 

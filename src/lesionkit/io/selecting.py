@@ -27,26 +27,36 @@ def volume_at(image: Image, index: int, shape: tuple[int, ...]) -> Image:
     return image[tuple(map(int, np.unravel_index(index, shape)))]
 
 
+def files_of_segments_at(path: Path) -> list[Path]:
+    """The file itself, or those in the folder. They may lie among the slices of their scan."""
+    files = sorted(path.glob("[!.]*")) if path.is_dir() else [path]
+    return [file for file in files if file.is_file() and holds_segments(file)]
+
+
 def read_on_scan(path: PathLike, scan: Any, name: str | None = None) -> Image:
     """Segments are placed on the scan, and a plain mask comes as it is stored.
 
     `name` chooses a segment, or a label by its number. Other text may describe a plain mask that
     leaves nothing to choose.
     """
-    if holds_segments(Path(path)):
-        return read_mask(path, like=scan if isinstance(scan, Image) else None, name=name)
+    files = files_of_segments_at(Path(path))
+    if len(files) > 1:
+        names = ", ".join(file.name for file in files)
+        raise ValueError(f"{path} holds {len(files)} files of segments; give one's path: {names}")
+    if files:
+        return read_mask(files[0], like=scan if isinstance(scan, Image) else None, name=name)
     if name is None or not name.isdecimal():
         mask = read_mask(path)
-        if name is None or len(_labels_in(mask)) <= 1:
+        if name is None or len(labels_in(mask)) <= 1:
             return mask
     return read_mask(path, name=name)
 
 
 def segments_of(mask: Image, path: PathLike) -> dict[int, str]:
     """The name of each label, which may be empty. A plain mask has no segments."""
-    if not holds_segments(Path(path)):
+    if not files_of_segments_at(Path(path)):
         return {}
-    return dict(sorted((dict.fromkeys(_labels_in(mask), "") | mask.names).items()))
+    return dict(sorted((dict.fromkeys(labels_in(mask), "") | mask.names).items()))
 
 
 def require_one_segment(mask: Image, path: PathLike, advice: str) -> None:
@@ -56,5 +66,5 @@ def require_one_segment(mask: Image, path: PathLike, advice: str) -> None:
         raise ValueError(f"{path} holds {len(segments)} segments: {names}; {advice}")
 
 
-def _labels_in(mask: Image) -> list[int]:
+def labels_in(mask: Image) -> list[int]:
     return np.unique(mask.array[mask.array != 0]).tolist()

@@ -13,8 +13,9 @@ from lesionkit.cohort.journal import records_in
 from lesionkit.cohort.keys import possible_identities
 from lesionkit.cohort.reading import OpenCase
 from lesionkit.core.images import Image
-from lesionkit.io.masks import holds_segments
-from lesionkit.io.selecting import read_on_scan, require_one_segment, segments_of
+from lesionkit.io import selecting
+
+_CHOOSE_ONE = "choose one with --prediction-name"
 
 
 def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
@@ -44,11 +45,13 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
 
 def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
     """Without a name, a file of several segments gives the one that is named as the truth is."""
-    mask = read_on_scan(path, opened.stored, name)
-    names, true_name = segments_of(mask, path).values(), opened.case.mask_name
+    mask = selecting.read_on_scan(path, opened.stored, name)
+    names, true_name = selecting.segments_of(mask, path).values(), opened.case.mask_name
     if len(names) > 1 and true_name and true_name.casefold() in map(str.casefold, names):
-        mask = read_on_scan(path, opened.stored, true_name)
-    require_one_segment(mask, path, "choose one with --prediction-name")
+        mask = selecting.read_on_scan(path, opened.stored, true_name)
+    selecting.require_one_segment(mask, path, _CHOOSE_ONE)
+    if true_name and len(labels := selecting.labels_in(mask)) > 1:
+        raise ValueError(f"{path} has {len(labels)} labels, but the truth is one; {_CHOOSE_ONE}")
     return opened.fitted("prediction", mask)
 
 
@@ -63,7 +66,8 @@ def _candidates(
 
 
 def _is_a_mask(path: Path) -> bool:
-    return (path.is_file() and io.suffix_of(path) is not None) or holds_segments(path)
+    is_plain = path.is_file() and io.suffix_of(path) is not None
+    return is_plain or bool(selecting.files_of_segments_at(path))
 
 
 def _listed_masks(folder: Path) -> dict[str, set[Path]]:
@@ -78,11 +82,12 @@ def _listed_masks(folder: Path) -> dict[str, set[Path]]:
 def _files_by_name(folder: Path, cases: list[Case]) -> dict[str, set[Path]]:
     """Folders too, as one may hold a SEG. The images and their true masks never count."""
     given = {Path(os.path.realpath(path)) for case in cases for path in case.paths if path}
-    holders = {path.parent for path in given}
+    truths = {Path(os.path.realpath(case.mask)) for case in cases if case.mask}
+    given |= {path.parent for path in truths}
     files = collections.defaultdict(set)
     for path in without_data_files(list(folder.rglob("*"))):
         real = Path(os.path.realpath(path))
-        if not (real in given or real in holders or real.parent in given):
+        if real not in given and real.parent not in truths:
             stem = stem_of(path).removesuffix(".seg")
             files[(path.parent.relative_to(folder) / stem).as_posix()].add(path)
     return files
