@@ -9,6 +9,7 @@ import gzip
 import io
 import math
 import os
+import struct
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
@@ -22,6 +23,7 @@ from lesionkit.io.files import ALWAYS_PLAUSIBLE_BYTES, require_size, truncated
 deflate = require("deflate", "io")
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
+_GZIP_HEADER = _GZIP_MAGIC + bytes(6) + b"\xff"  # no name, time or system
 _CHUNK = 2**20
 #: What a stream may hold after the voxels, such as MGZ's tags, and still have its checksum tested.
 _MOST_SURPLUS = 2**22
@@ -79,9 +81,15 @@ def start_of(file: IO[bytes], size: int) -> bytes:
     return start
 
 
-def compressed(data: Any, encoding: str) -> bytearray:
-    compress = deflate.gzip_compress if encoding == "gzip" else deflate.zlib_compress
-    return compress(data, 1)
+def compressed(data: bytes | Array, encoding: str) -> bytes:
+    """As "gzip" or "zlib". On a mask, zlib-ng is several times quicker than libdeflate."""
+    values = np.frombuffer(data, np.uint8)
+    stream = require("imagecodecs", "io").zlibng_encode(values, level=2)
+    if encoding == "zlib":
+        return stream
+    # The two formats differ only in what they put before and after the stream.
+    trailer = struct.pack("<II", deflate.crc32(values), len(values) % 2**32)
+    return b"".join([_GZIP_HEADER, memoryview(stream)[2:-4], trailer])
 
 
 @contextlib.contextmanager
