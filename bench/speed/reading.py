@@ -30,6 +30,7 @@ def simpleitk():
     import SimpleITK as sitk
 
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
+    sitk.ProcessObject.SetGlobalWarningDisplay(False)
     return sitk
 
 
@@ -157,7 +158,8 @@ def writing(name, folder):
         "SimpleITK": [lambda: simpleitk().WriteImage(peer, theirs, True, 1)],
     }
     row = timed(name, rivals)
-    assert_agree(image, read_by_simpleitk(str(ours)))
+    assert_agree(lk.read(ours), read_by_simpleitk(str(ours)))
+    np.testing.assert_array_equal(lk.read(ours).array, image.array)
     return row | {"MB": ours.stat().st_size / 1e6, "its MB": theirs.stat().st_size / 1e6}
 
 

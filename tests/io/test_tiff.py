@@ -27,7 +27,6 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "options",
     [
-        {"bitspersample": 12},
         {"byteorder": ">", "bigtiff": True},
         {"tile": (16, 16), **PLAIN},
         *({"compression": name} for name in ("lzma", "lzw", "zstd", "packbits", "jpeg2000")),
@@ -52,11 +51,23 @@ def test_a_bool_mask_is_the_same_from_either_kind_of_writer(read):
     np.testing.assert_array_equal(read(MASK, photometric="minisblack", **PLAIN).array, MASK)
 
 
-@pytest.mark.parametrize(("dtype", "bits"), [("uint8", 8), ("uint16", 12), ("uint16", 16)])
-def test_white_is_bright_whatever_is_stored(read, dtype, bits):
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+def test_white_is_bright_whatever_is_stored(read, dtype):
     image = RAMP.astype(dtype)
-    shown = read(2**bits - 1 - image, photometric="miniswhite", bitspersample=bits)
-    np.testing.assert_array_equal(shown.array, image)
+    np.testing.assert_array_equal(read(~image, photometric="miniswhite").array, image)
+
+
+@pytest.mark.parametrize(("kind", "stored"), [("minisblack", RAMP), ("miniswhite", 4095 - RAMP)])
+def test_twelve_bits(tmp_path, kind, stored):
+    strip = np.packbits(stored[..., None] >> np.arange(12)[::-1] & 1).tobytes()
+    tifffile.imwrite(tmp_path / "a.tif", RAMP, photometric=kind)
+    with tifffile.TiffFile(tmp_path / "a.tif", mode="r+") as file:
+        tags = file.pages.first.tags
+        tags["BitsPerSample"].overwrite(12)
+        tags["StripByteCounts"].overwrite(len(strip))
+        file.filehandle.seek(file.pages.first.dataoffsets[0])
+        file.filehandle.write(strip)
+    np.testing.assert_array_equal(lk.read(tmp_path / "a.tif").array, RAMP, strict=True)
 
 
 def test_palette_labels(tmp_path, read):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from lesionkit.core.extras import require
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.io import hdf5, matlab5
+from lesionkit.io.blocks import naming_damage
 from lesionkit.io.files import Request, require_size
 
 _IMAGE_NAMES = ("image", "img")
@@ -57,20 +58,31 @@ def _hdf5_arrays(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 def _earlier_version(request: Request, header: bytes) -> Array:
     scipy_io = require("scipy.io", "io")
     with request.path.open("rb") as file:
-        if 0 in header[:4]:  # version 4 has no header, no structs and no compression
-            shapes = {n: shape for n, shape, kind in scipy_io.whosmat(file) if kind == "double"}
-            for shape in shapes.values():
-                require_size(shape, 1, request.path.stat().st_size)
-        elif order := _BYTE_ORDERS.get(header[126:]):
-            shapes = dict(matlab5.arrays_in(file, order))
+        if 0 not in header[:4] and header[126:] in _BYTE_ORDERS:
+            shapes = dict(matlab5.arrays_in(file, _BYTE_ORDERS[header[126:]]))
         else:
-            raise ValueError("it is truncated, or has no MAT header")
+            shapes = _version_4_arrays(scipy_io, file, request.path.stat().st_size)
         name = _choose(shapes, request)
         variable, *fields = name.split(".")
-        value = scipy_io.loadmat(file, variable_names=[variable])[variable]
+        with naming_damage():
+            value = scipy_io.loadmat(file, variable_names=[variable])[variable]
     for field in fields:
         value = value[field].item()
     return value
+
+
+def _version_4_arrays(scipy_io: Any, file: IO[bytes], file_bytes: int) -> Shapes:
+    """That version has no header, no structs and no compression."""
+    try:
+        listed = scipy_io.whosmat(file) if scipy_io.matlab.matfile_version(file)[0] == 0 else None
+    except Exception:  # any other file is taken for one, and fails in its own way
+        listed = None
+    if listed is None:
+        raise ValueError("it is truncated, or has no MAT header")
+    shapes = {name: shape for name, shape, kind in listed if kind == "double"}
+    for shape in shapes.values():
+        require_size(shape, 1, file_bytes)
+    return shapes
 
 
 def _choose(shapes: Shapes, request: Request) -> str:

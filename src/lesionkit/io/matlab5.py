@@ -56,33 +56,39 @@ class _Walk:
             shape = tuple(self._integers().tolist())
             own_name = self._label().decode("latin-1")
             name = own_name if name is None else name
-            if flags & _COMPLEX_FLAG:
-                name = ""
-            if array_class != _SPARSE:
-                yield from self._contents(array_class, name, shape, end)
+            if array_class in (_CELL, _STRUCT, _OBJECT):
+                yield from self._members(array_class, name, shape, end)
+            else:
+                self._check_values(array_class, shape, end)
+            if name and array_class in _NUMERIC and not flags & _COMPLEX_FLAG:
+                yield name, shape
         self._skip(end - self._position)
 
-    def _contents(self, array_class: int, name: str, shape: tuple[int, ...], end: int) -> Listing:
+    def _members(self, array_class: int, name: str, shape: tuple[int, ...], end: int) -> Listing:
         count, fields = math.prod(shape), [""]
         if array_class == _OBJECT:
-            self._label()
-        if array_class in (_STRUCT, _OBJECT):
-            width, text = int(self._integers()[0]), self._label().decode("latin-1")
-            fields = [
-                text[at : at + width].split("\0")[0] for at in range(0, len(text), width or 1)
-            ]
-        if array_class in (_CELL, _STRUCT, _OBJECT):
-            require_size(shape, 8 * len(fields), end - self._position)
-            is_listed = name and count == 1 and array_class != _CELL
-            for index in range(count * len(fields)):
-                yield from self.matrix(f"{name}.{fields[index]}" if is_listed else "")
-            return
-        require_size(shape, array_class in _NUMERIC, end - self._position)
-        size = self._tag()[0]
-        if size > 8 * count or end - self._position > 16 * count + 32:
-            raise ValueError("it is damaged: it stores far more than the shape in its header")
-        if name and array_class in _NUMERIC:
-            yield name, shape
+            self._label()  # its class
+        if array_class != _CELL:
+            width, text = int(self._integers()[0]) or 1, self._label().decode("latin-1")
+            fields = [text[at : at + width].split("\0")[0] for at in range(0, len(text), width)]
+        require_size(shape, 8 * len(fields), end - self._position)
+        is_listed = name and count == 1 and array_class != _CELL
+        for index in range(count * len(fields)):
+            yield from self.matrix(f"{name}.{fields[index]}" if is_listed else "")
+
+    def _check_values(self, array_class: int, shape: tuple[int, ...], end: int) -> None:
+        """They lie in parts, such as the real and the imaginary, which each state their size."""
+        most_bytes = end - self._position
+        if array_class != _SPARSE:
+            require_size(shape, 1 if array_class in _NUMERIC else 0, most_bytes)
+            most_bytes = min(most_bytes, 8 * math.prod(shape))
+        while self._position + 8 <= end:
+            size, small = self._tag()
+            if size > most_bytes:
+                raise ValueError("it is damaged: it stores far more than the shape in its header")
+            self._skip(size + -size % 8 if small is None else 0)
+            if not size:
+                break
 
     def _tag(self) -> tuple[int, bytes | None]:
         """The size of an element, and its bytes if they are few enough to lie within the tag."""

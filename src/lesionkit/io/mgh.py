@@ -25,7 +25,8 @@ def read(request: Request) -> Image:
         array = blocks.read_block(file, shape, dtype, encoding, mgh.DATA_OFFSET)
 
     geometry = None
-    if header["goodRASFlag"] > 0:  # without it, the spacing is not valid either
+    is_finite = all(np.isfinite(header[name]).all() for name in ("delta", "Mdc", "Pxyz_c"))
+    if header["goodRASFlag"] > 0 and is_finite:  # without the flag, the spacing is not valid either
         lengths = header["dims"][:3].tolist()
         steps = placing.RAS_TO_LPS @ header["Mdc"].T * header["delta"]
         origin = placing.RAS_TO_LPS @ header["Pxyz_c"] - steps @ lengths / 2

@@ -75,23 +75,22 @@ def _plain(attributes: Any) -> dict[str, Any]:
 
 
 def _version_1(path: Path) -> dict[str, Variable]:
-    with _netcdf_file(path) as file:
+    # SciPy warns as it closes a file whose values an error still refers to.
+    with warnings.catch_warnings(action="ignore"), _netcdf_file(path) as file:
         names = {"image", "image-min", "image-max", *_WORLD_AXES} & set(file.variables)
-        return {name: _netcdf_variable(file, name) for name in names}
+        return {name: _netcdf_variable(file.variables[name]) for name in names}
 
 
 def _netcdf_file(path: Path) -> Any:
-    """Mapped, so that no values are read yet. SciPy warns as it discards a half-read file."""
+    """Mapped, so that no values are read yet."""
     netcdf_file = require("scipy.io", "io").netcdf_file
-    with warnings.catch_warnings(action="ignore"), contextlib.suppress(ValueError, LookupError):
+    with contextlib.suppress(ValueError, LookupError, TypeError, MemoryError):
         return netcdf_file(path, mmap=True)
-    raise ValueError("it is truncated: too short for the variables in its header")
+    raise ValueError("it is truncated or damaged: its variables are not as its header says")
 
 
-def _netcdf_variable(file: Any, name: str) -> Variable:
-    """Keeps no reference into the mapped file, not even in an error, so that it can be closed."""
-    require_size(file.variables[name].shape)
-    stored = file.variables[name]
+def _netcdf_variable(stored: Any) -> Variable:
+    require_size(stored.shape)
     attributes = _plain(stored._attributes)
     values = stored.data.astype(stored.data.dtype.newbyteorder("="))
     if values.dtype.kind == "i":  # NetCDF has no unsigned types

@@ -33,6 +33,8 @@ def read(request: Request) -> Image:
             return _image(file, request)
     except (struct.error, tifffile.TiffFileError) as error:
         raise ValueError(f"it is truncated or damaged ({error})") from None
+    except (ArithmeticError, LookupError, RuntimeError, TypeError) as error:
+        raise ValueError("its tags contradict each other, or hold the wrong types") from error
 
 
 def write(path: Path, array: Array, is_color: bool, spacing: tuple[float, ...] | None) -> None:
