@@ -35,11 +35,8 @@ def data_files(header: Path, field: str, rest: IO[bytes]) -> list[Path]:
 
 
 def text_of(line: bytes) -> str:
-    """Both formats name no encoding. Most programs write UTF-8, and older ones Latin-1."""
-    try:
-        return line.decode().strip()
-    except UnicodeDecodeError:
-        return line.decode("latin-1").strip()
+    """Bytes that are not UTF-8 are kept, so that they still name their file."""
+    return line.decode(errors="surrogateescape").strip()
 
 
 def joined(

@@ -32,9 +32,17 @@ def is_dicom(path: Path) -> bool:
     """By its suffix, its magic word, or the first tag of an old file that has no preamble."""
     if path.suffix.lower() in (".dcm", ".dicom", ".ima"):
         return True
-    with path.open("rb") as file:
-        start = file.read(132)
+    start = _start_of(path)
     return start[128:] == b"DICM" or (start[:2] == b"\x08\x00" and start[3:4] == b"\x00")
+
+
+def has_dicom_magic(path: Path) -> bool:
+    return _start_of(path)[128:] == b"DICM"
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(132)
 
 
 def require_size(shape: Sequence[int], itemsize: float = 0, available_bytes: float = 0) -> None:

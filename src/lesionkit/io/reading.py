@@ -10,7 +10,7 @@ from lesionkit.core import dtypes
 from lesionkit.core.extras import require
 from lesionkit.core.images import Image
 from lesionkit.io import contours
-from lesionkit.io.files import Request, UnreadableFileError, is_dicom
+from lesionkit.io.files import Request, UnreadableFileError, has_dicom_magic, is_dicom
 from lesionkit.io.formats import FORMATS, module_for, suffix_of
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -99,8 +99,10 @@ def _reader_of(path: Path) -> Any:
     if not path.is_file():
         raise ValueError("it is neither a file nor a folder")
     suffix = suffix_of(path)
-    if suffix in (None, ".img") and is_dicom(path):  # some scanners name their files so
+    if (suffix is None and is_dicom(path)) or (suffix == ".img" and has_dicom_magic(path)):
         return _dicom()
+    if suffix is None and path.name.lower().endswith((".img", ".img.gz")):
+        raise ValueError("it is not DICOM, and has no .hdr file beside it")
     if suffix is None:
         raise ValueError(f"it is not DICOM, and does not end in any of {', '.join(FORMATS)}")
     return module_for(suffix)

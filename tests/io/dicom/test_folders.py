@@ -85,6 +85,14 @@ def test_the_views_of_a_mammogram_are_no_volume(tmp_path):
         lk.read(tmp_path)
 
 
+def test_whole_volumes_that_do_not_fit_together_are_separate(tmp_path):
+    for count in (2, 3):
+        dicom.save_enhanced(tmp_path, [at(z) for z in range(count)]).rename(tmp_path / f"{count}")
+    dicom.save(tmp_path / "projection", [[1, 2]])
+    shapes = [lk.read(scan.files).shape for scan in lk.list_series(tmp_path)]
+    assert shapes == [(2, 3, 4), (3, 3, 4), (1, 2)]
+
+
 def test_pictures_from_several_directions_are_separate(tmp_path):
     turns = ([np.cos(angle), np.sin(angle), 0, 0, 0, -1] for angle in (0, 0.5, 1))
     slices = [at(0, ImageOrientationPatient=np.round(turn, 6).tolist()) for turn in turns]

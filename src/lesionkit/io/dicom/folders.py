@@ -126,35 +126,37 @@ def _scans_of(uid: str, files: Opened) -> Iterator[tuple[Scan, Opened]]:
         return described, {header: files[header] for header in headers}
 
     localizers = localizers_among([frames[0] for frames in files.values() if len(frames) == 1])
+    has_slices = any(len(frames) == 1 and frames[0].is_placed for frames in files.values())
     stack = []
     for header, frames in files.items():
         if frames and frames[0] in localizers:
             yield scan([header], is_localizer=True)
+        elif frames and not (frames[0].is_placed or has_slices):  # a projection or a film
+            yield scan([header])
         else:
             stack.append(header)
-    if _stand_alone([files[header] for header in stack]):
+    if len(stack) > 1 and _stand_alone([files[header] for header in stack]):
         yield from (scan([header]) for header in stack)
-    else:
+    elif stack:
         yield scan(stack)
 
 
 def _stand_alone(files: list[list[Frame]]) -> bool:
-    """True for projections, for pictures that each have their own direction, and for localizers
-    and whole volumes that form no volume together.
+    """True for pictures that each have their own direction, and for localizers and whole volumes
+    that form no volume together.
     """
     frames = [frame for each in files for frame in each]
-    if not any(frame.is_placed for frame in frames):
-        return bool(frames) or len(files) == 1
-    if len(frames) > 1 and len({_rounded(frame.orientation) for frame in frames}) == len(frames):
+    if not all(files):  # reading them together will name the damaged one
+        return False
+    if len({_rounded(frame.orientation) for frame in frames}) == len(frames):
         return True
     are_localizers = all("LOCALIZER" in frame.image_type for frame in frames)
-    if len(files) == 1 or not (are_localizers or all(len(each) > 1 for each in files)):
+    if not (are_localizers or all(len(each) > 1 for each in files)):
         return False
     try:
         arranged(frames)
     except ValueError:
-        # Slabs that differ only in place are one volume with a fault, which reading will name.
-        return are_localizers or any(difference(frame, frames[0]) for frame in frames)
+        return True
     return False
 
 
