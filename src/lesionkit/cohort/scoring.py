@@ -7,6 +7,7 @@ import numpy as np
 from lesionkit.cohort.journal import Row
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
+from lesionkit.ops.sampling import resample
 from lesionkit.ops.scores import dice, hausdorff, iou
 
 _RESAMPLES = 2000
@@ -21,8 +22,12 @@ def all_scores(found: Image, truth: Image | None) -> Row:
     if truth is None:
         return {}
     unit = "mm" if found.spacing or truth.spacing else "px"
-    distance = {"hd95": hausdorff(found, truth, percentile=95), "hd95_unit": unit}
-    return overlap_scores(found, truth) | distance
+    overlap = overlap_scores(found, truth)
+    if found.geometry and found.geometry.is_sheared:
+        truth = Image(truth.array, found.spacing, found.geometry)
+        found = resample(found, spacing=found.spacing, order=0)
+        truth = resample(truth, like=found, order=0)
+    return overlap | {"hd95": hausdorff(found, truth, percentile=95), "hd95_unit": unit}
 
 
 def summarize_scores(rows: Sequence[Row]) -> list[Row]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from lesionkit.core.images import Image, grid_of
 from lesionkit.io.contours.segments import Segment, listed
+from lesionkit.io.labels import labels_in
 from lesionkit.io.masks import holds_segments, read_mask
 from lesionkit.io.reading import PathLike
 
@@ -47,7 +48,7 @@ def read_on_scan(path: PathLike, scan: Any, name: str | None = None) -> Image:
         return read_mask(files[0], like=scan if isinstance(scan, Image) else None, name=name)
     if name is None or not name.isdecimal():
         mask = read_mask(path)
-        if name is None or len(labels_in(mask)) <= 1:
+        if name is None or len(labels_in(mask.array)) <= 1:
             return mask
     return read_mask(path, name=name)
 
@@ -56,7 +57,7 @@ def segments_of(mask: Image, path: PathLike) -> dict[int, str]:
     """The name of each label, which may be empty. A plain mask has no segments."""
     if not files_of_segments_at(Path(path)):
         return {}
-    return dict(sorted((dict.fromkeys(labels_in(mask), "") | mask.names).items()))
+    return dict(sorted((dict.fromkeys(labels_in(mask.array), "") | mask.names).items()))
 
 
 def require_one_segment(mask: Image, path: PathLike, advice: str) -> None:
@@ -64,7 +65,3 @@ def require_one_segment(mask: Image, path: PathLike, advice: str) -> None:
     if len(segments := segments_of(mask, path)) > 1:
         names = listed(Segment(label, name) for label, name in segments.items())
         raise ValueError(f"{path} holds {len(segments)} segments: {names}; {advice}")
-
-
-def labels_in(mask: Image) -> list[int]:
-    return np.unique(mask.array[mask.array != 0]).tolist()

@@ -14,6 +14,7 @@ from lesionkit.cohort.keys import possible_identities
 from lesionkit.cohort.reading import OpenCase
 from lesionkit.core.images import Image
 from lesionkit.io import selecting
+from lesionkit.io.labels import labels_in
 
 _CHOOSE_ONE = "choose one with --prediction-name"
 
@@ -50,7 +51,7 @@ def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
     if len(names) > 1 and true_name and true_name.casefold() in map(str.casefold, names):
         mask = selecting.read_on_scan(path, opened.stored, true_name)
     selecting.require_one_segment(mask, path, _CHOOSE_ONE)
-    if true_name and len(labels := selecting.labels_in(mask)) > 1:
+    if true_name and len(labels := labels_in(mask.array)) > 1:
         raise ValueError(f"{path} has {len(labels)} labels, but the truth is one; {_CHOOSE_ONE}")
     return opened.fitted("prediction", mask)
 
