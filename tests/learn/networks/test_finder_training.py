@@ -67,7 +67,7 @@ def test_missing_wrong_and_empty_masks_are_refused(manifest):
     with pytest.raises(ValueError, match=r"0\.png: it has no mask"):
         read_examples(collect([manifest.parent / "images"]))
     lk.write(manifest.parent / "masks/0.png", np.zeros((5, 5), bool))
-    with pytest.raises(ValueError, match=r"0\.png: mask has shape"):
+    with pytest.raises(ValueError, match=r"0\.png: the mask has shape"):
         read_examples(collect([manifest]))
     lk.write(manifest.parent / "masks/0.png", np.zeros((128, 128), bool))
     with pytest.raises(ValueError, match="no mask marks a tumour"):
