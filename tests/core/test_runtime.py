@@ -24,7 +24,7 @@ def test_the_core_imports_numpy_alone():
 def test_a_missing_library_names_its_extra(tmp_path):
     code = """
         import sys
-        sys.modules["cv2"] = None
+        sys.modules["imagecodecs"] = None
         import lesionkit as lk
         lk.write(sys.argv[1], [[1, 2]])
     """

@@ -16,6 +16,7 @@ NOT_OPERATIONS = {
     "get_include",
     "get_library_dir",
     "get_num_threads",
+    "list_series",
     "phantom",
     "read",
     "read_mask",

@@ -55,8 +55,9 @@ def test_channels_are_not_written_as_slices(tmp_path):
     image = scan()[4]
     lk.write(tmp_path / "a.nii", lk.gradient(image).components)
     again = lk.read(tmp_path / "a.nii")
-    assert again.shape == (2, 1, *image.shape)
-    assert again[1, 0].geometry.matches(image.geometry, image.shape)
+    assert again.shape == (2, *image.shape)
+    assert again.spacing == pytest.approx(image.spacing)
+    assert again[1].geometry.matches(image.geometry, image.shape)
 
 
 def test_a_mask_in_another_order_is_written_like_its_scan(tmp_path):
