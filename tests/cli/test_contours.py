@@ -9,7 +9,8 @@ import pydicom
 import pytest
 
 import lesionkit as lk
-from lesionkit.cohort.cases import Choices, collect
+from lesionkit.cohort.cases import Choices
+from lesionkit.cohort.collecting import collect
 from lesionkit.cohort.examples import read_examples
 from lesionkit.cohort.samples import CaseSample
 from lesionkit.learn.samples import Sample
@@ -65,8 +66,9 @@ def test_a_segment_is_chosen_or_each_is_measured_but_none_is_merged(tmp_path, ma
     assert all(text in printed for text in (*MASKS, "--mask-name", "--per-label"))
     for name in MASKS:
         lesionkit(*command, "--mask-name", name)
-        assert measured(tmp_path) == expected(name)
+    assert measured(tmp_path) == expected(*MASKS)
     assert "Liver" in lesionkit(*command, "--mask-name", "Lung", status=1)
+    shutil.rmtree("out")
     lesionkit(*command, "--per-label")
     assert measured(tmp_path) == expected(*MASKS)
 
@@ -131,7 +133,7 @@ def test_plain_masks_are_not_resampled_and_have_no_names(tmp_path):
     assert "names no segments" in lesionkit(*command, "two.nii", "--mask-name", "Liver", status=1)
     for mask, name in (("one.nii", "Liver"), ("two.nii", "4")):
         lesionkit(*command, mask, "--mask-name", name)
-        assert measured(tmp_path) == {name: expected("Liver")["Liver"]}
+        assert measured(tmp_path)[name] == expected("Liver")["Liver"]
     with pytest.raises(ValueError, match="no image has a mask"):
         lesionkit("features", "ct", "--mask-name", "Liver", "-o", "out")
 

@@ -27,7 +27,7 @@ def test_find_writes_masks_and_evaluate_scores_them_alike(manifest, tmp_path):
     run_command("find", manifest, "-m", "t1ce", "--spacing", 2, "-o", out, "-j", 2)
     rows = [row for row in read_rows(out / "find.csv") if row["rank"] == "1"]
     expected = lk.find_tumor(lk.read(tmp_path / "images/0.png"), "t1ce", spacing=2)
-    assert np.array_equal(lk.read_mask(out / "0_mask.png").array > 0, expected.mask)
+    assert np.array_equal(lk.read_mask(out / "000_0_mask.png").array > 0, expected.mask)
     assert (float(rows[0]["size"]), rows[0]["unit"]) == (expected.candidates[0].size, "mm")
     assert min(float(row["dice"]) for row in rows) > 0.85
 

@@ -88,7 +88,7 @@ def test_a_network(folders, tmp_path):
     lesionkit("train", folders, "-o", tmp_path, *options)
     pictures = {f"train-{name}.png" for name in ("history", "gradcam", "confusion")}
     files = {path.name for path in tmp_path.iterdir()}
-    assert files == pictures | {"model.lkm", "train.json", "train-split.csv"}
+    assert files == pictures | {"model.lkm", "train.json", "train.jsonl", "train-split.csv"}
     lesionkit("predict", folders, "-m", tmp_path, "-o", tmp_path, "-j1", "--grad-cam")
     assert lk.read(tmp_path / "0_gradcam.png").shape == (32, 64, 3)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import lesionkit as lk
-from lesionkit.cohort.cases import collect
+from lesionkit.cohort.collecting import collect
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.tasks.classical import FeaturesTask, SegmentTask
 from support import dicom
@@ -49,7 +49,6 @@ def test_an_upgrade_redoes_only_what_it_changed(tmp_path, monkeypatch):
     manifest = write_cohort(tmp_path, 2)
     features = FeaturesTask(32, None, ("contrast",), wavelet=True, per_label=False)
     with monkeypatch.context() as earlier:
-        earlier.setattr("lesionkit.cohort.task.__version__", "0.1.0")
         earlier.setattr(FeaturesTask, "results_since", "0.1.0")
         run([manifest], tmp_path / "out")
         run([manifest], tmp_path / "out", features)
@@ -103,7 +102,7 @@ def test_results_are_reused_only_while_they_hold(tmp_path):
     assert run(inputs, out).reused == 4
     assert (out / "segment.csv").read_text() == table
     shutil.copy(tmp_path / "images/0.png", tmp_path / "images/1.png")
-    (out / "2_mask.png").unlink()
+    (out / "001_2_mask.png").unlink()
     assert run(inputs, out).reused == 2
     assert run(inputs, out, SegmentTask("kmeans", 4)).reused == 0
     assert run(inputs, out).reused == 0
@@ -119,11 +118,11 @@ def test_a_killed_run_resumes(tmp_path):
         process.stderr.read()  # ends when the workers have gone too
     with (out / "segment.jsonl").open("a") as journal:
         journal.write('{"name": "half a li')
-    first = (out / "0_mask.png").stat().st_mtime_ns
+    first = (out / "000_0_mask.png").stat().st_mtime_ns
     time.sleep(0.01)
     outcome = run([manifest], out)
     assert 40 <= outcome.reused < outcome.done == 400
-    assert (out / "0_mask.png").stat().st_mtime_ns == first
+    assert (out / "000_0_mask.png").stat().st_mtime_ns == first
     assert len(list(out.glob("*.png"))) == 1200
 
 
@@ -190,7 +189,8 @@ def test_a_rerun_replaces_the_results_of_the_same_image(tmp_path):
     (project / "images/1.png").write_text("broken")
     run([project / "index.csv"], project / "out")
     names = sorted(path.name for path in project.glob("out/*.png"))
-    assert names == ["0_labels.png", "0_mask.png", "0_overlay.png"]
+    assert names[:3] == ["0_labels.png", "0_mask.png", "0_overlay.png"]
+    assert names[3:] == ["1_edges.png", "1_labels.png", "1_mask.png", "1_overlay.png"]
 
 
 def test_one_image_with_two_masks_is_two_cases(tmp_path):
@@ -242,10 +242,9 @@ def test_a_scan_with_no_spacing_is_not_given_one(tmp_path):
 def test_a_result_that_is_now_the_truth_is_not_overwritten(tmp_path):
     manifest, out = write_cohort(tmp_path, 1), tmp_path / "out"
     run([manifest], out)
-    for k in (4, 5, 6):  # each takes the newest result, so the names run out and get hashes
-        truth = read_rows(out / "segment.csv")[0]["name"] + "_mask.png"
-        before = (out / truth).read_bytes()
-        manifest.write_text(f"image,mask\nimages/0.png,out/{truth}")
+    before = (out / "000_mask.png").read_bytes()
+    for truth, k in (("out/000_mask.png", 4), ("out/000_mask.png", 5), ("masks/0.png", 6)):
+        manifest.write_text(f"image,mask\nimages/0.png,{truth}")
         assert float(read_rows(run([manifest], out, SegmentTask("kmeans", k)).table)[0]["dice"]) > 0
-        assert (out / truth).read_bytes() == before
-    assert len(list(out.glob("*_mask.png"))) == 4
+        assert (out / "000_mask.png").read_bytes() == before
+    assert sorted(path.name for path in out.glob("*_mask*")) == ["000_mask-2.png", "000_mask.png"]

@@ -7,7 +7,7 @@ import pytest
 import SimpleITK as sitk
 
 import lesionkit as lk
-from lesionkit.cohort.cases import collect
+from lesionkit.cohort.collecting import collect
 from lesionkit.cohort.samples import CaseSample
 from support import dicom
 from support.cohorts import read_rows
@@ -74,7 +74,8 @@ def test_a_series_needs_no_other_series_files(tmp_path):
         save_series(tmp_path / "in", SCAN + series, series=f"1.{series}", prefix=f"s{series}-")
     command = ("features", tmp_path / "in", "-o", tmp_path / "out", "--no-wavelet", "-j1")
     lesionkit(*command)
-    dicom.saved(tmp_path / "in/s0-0", pydicom.dcmread(tmp_path / "in/s0-0"))
+    changed = dicom.with_tags(pydicom.dcmread(tmp_path / "in/s0-0"), {"RescaleIntercept": 1})
+    dicom.saved(tmp_path / "in/s0-0", changed)
     assert "3 done (2 from an earlier run)" in lesionkit(*command)
 
     sample = CaseSample.of(collect([tmp_path / "in"])[2])

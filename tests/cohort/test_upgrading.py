@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import tempfile
+from pathlib import Path
 
 import nibabel
 import numpy as np
@@ -42,7 +44,7 @@ def is_kept(image, *options, mask=None, command="segment"):
         "files": {},
         "error": "",
     }
-    folder = image.parent
+    folder = Path(tempfile.mkdtemp(dir=image.parent))
     (folder / f"{command}.jsonl").write_text(f'{{"format": 1}}\n{json.dumps(record)}\n')
     (folder / "index.csv").write_text(f"image,mask\n{image},{mask or ''}")
     lesionkit(command, folder / "index.csv", "-o", folder, *options)

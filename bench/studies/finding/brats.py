@@ -6,7 +6,7 @@ import numpy as np
 from common import DATA, click_on, rate, scored, show, show_scores, true_box
 
 import lesionkit as lk
-from lesionkit.cohort.cases import collect
+from lesionkit.cohort.collecting import collect
 
 #: A slice with less brain than this is not counted.
 LEAST_BRAIN_PIXELS = 1000

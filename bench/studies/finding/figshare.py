@@ -7,7 +7,7 @@ from common import DATA, click_on, rate, scored, show, show_scores, true_box
 
 import lesionkit as lk
 from lesionkit.cli.finding import TRAINING_STEPS
-from lesionkit.cohort.cases import collect
+from lesionkit.cohort.collecting import collect
 from lesionkit.io.manifest import read_manifest
 
 INDEX = DATA / "figshare/index.csv"

@@ -7,8 +7,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from lesionkit.cohort.journal import Row
 from lesionkit.cohort.report import format_cell
+from lesionkit.cohort.rows import Row
 
 
 def progress_bars() -> Progress:

@@ -132,7 +132,7 @@ def train_finder(
 ) -> None:
     """Train the t1ce model of find on your own images and masks. It needs the torch extra."""
     from lesionkit.cli.console import progress_bars
-    from lesionkit.cohort.cases import collect
+    from lesionkit.cohort.collecting import collect
 
     if output.suffix != ".npz":
         raise ValueError(f"--output must end in .npz, but is {output}")

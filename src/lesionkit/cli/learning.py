@@ -114,9 +114,10 @@ def predict(
     Images whose label is one of the model's classes are scored against it.
     """
     from lesionkit.cli.running import run_and_report
+    from lesionkit.cohort.store import run_file_in
     from lesionkit.core.extras import require
 
-    path = model / MODEL_FILE if model.is_dir() else model
+    path = run_file_in(model, "train", MODEL_FILE) if model.is_dir() else model
     prediction = require("lesionkit.cohort.tasks.classifying", "learn")
     task = prediction.PredictTask.for_file(path, device, grad_cam)
     choices = choices_of(volume, spacing, mask_name)

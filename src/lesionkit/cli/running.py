@@ -2,13 +2,15 @@
 
 import sys
 from pathlib import Path
+from typing import TextIO
 
 import typer
 
 from lesionkit.cli.console import print_table, printable, progress_bars
 from lesionkit.cohort.cases import Choices
+from lesionkit.cohort.outputs import MaskFormat
 from lesionkit.cohort.runner import run_cohort
-from lesionkit.cohort.task import MaskFormat, Task
+from lesionkit.cohort.task import Task
 from lesionkit.core.runtime import get_num_threads
 
 _MOST_SHOWN = 20
@@ -39,15 +41,25 @@ def run_and_report(
             task, inputs, output, jobs, scheduler, on_progress, choices, mask_format
         )
 
-    for case, remark in outcome.warnings[:_MOST_SHOWN]:
-        print(printable(f"warning: {case.title}: {remark}"), file=sys.stderr)
-    for case, cause in outcome.failures[:_MOST_SHOWN]:
-        print(printable(f"failed: {case.title}: {cause}"), file=sys.stderr)
+    _print_each([f"warning: {case.title}: {remark}" for case, remark in outcome.warnings])
+    _print_each([f"failed: {case.title}: {cause}" for case, cause in outcome.failures])
+    _print_each([f"not run: {case.title}: {cause}" for case, cause in outcome.not_run])
     print_table(outcome.summary)
+    _print_each(outcome.kept, file=sys.stdout)
     reused = f" ({outcome.reused} from an earlier run)" if outcome.reused else ""
+    not_run = f", {len(outcome.not_run)} not run" if outcome.not_run else ""
+    others = f" The table also has {outcome.others} from other runs." if outcome.others else ""
     print(
-        f"{outcome.done} done{reused}, {len(outcome.failures)} failed. "
+        f"{outcome.done} done{reused}, {len(outcome.failures)} failed{not_run}.{others} "
         f"See {outcome.table} and {outcome.report}"
     )
-    if outcome.failures:
+    if outcome.failures or outcome.not_run:
         raise typer.Exit(1)
+
+
+def _print_each(lines: list[str], file: TextIO | None = None) -> None:
+    more = (
+        [f"and {len(lines) - _MOST_SHOWN} more, in the table"] if len(lines) > _MOST_SHOWN else []
+    )
+    for line in (*lines[:_MOST_SHOWN], *more):
+        print(printable(line), file=file or sys.stderr)

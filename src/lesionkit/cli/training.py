@@ -12,12 +12,14 @@ from lesionkit import learn
 from lesionkit._version import __version__
 from lesionkit.cli.console import print_table, printable
 from lesionkit.cli.options import MODEL_FILE, ModelName
-from lesionkit.cohort.cases import Case, Choices, collect
-from lesionkit.cohort.naming import refuse_overwriting
-from lesionkit.cohort.table import describe, write_csv
+from lesionkit.cohort.cases import Case, Choices
+from lesionkit.cohort.collecting import collect
+from lesionkit.cohort.runner import refuse_overwriting
+from lesionkit.cohort.store import EARLIER_MODELS, ResultStore
+from lesionkit.cohort.table import describe, kept_remark, write_csv
 from lesionkit.core.extras import require
 from lesionkit.core.types import Array
-from lesionkit.io.files import replacing, save_figure
+from lesionkit.io.files import save_figure
 from lesionkit.learn import storage
 
 if TYPE_CHECKING:
@@ -78,33 +80,49 @@ def run_training(
         )
     test_samples = [samples[i] for i in test]
     held_out = (test_samples, labels[test]) if test_samples else None
-    print(f"Training on {len(train)} images; {len(test)} are held out.", file=sys.stderr)
 
-    folder.mkdir(parents=True, exist_ok=True)
-    extra = {"validation": held_out, "checkpoint": folder / _CHECKPOINT} if model.is_network else {}
-    model.fit([samples[i] for i in train], labels[train], groups=patients[train], **extra)
-    for name in _RESULTS:  # they describe the model that is about to be replaced
-        (folder / name).unlink(missing_ok=True)
-    model.save(folder / MODEL_FILE)
-    if model.is_network:
-        (folder / _CHECKPOINT).unlink()
+    with ResultStore.opened(folder, "train") as store:
+        print(f"Training on {len(train)} images; {len(test)} are held out.", file=sys.stderr)
+        checkpoint, staging = folder / _CHECKPOINT, store.staging
+        extra = {"validation": held_out, "checkpoint": checkpoint} if model.is_network else {}
+        model.fit([samples[i] for i in train], labels[train], groups=patients[train], **extra)
+        model.save(staging / MODEL_FILE)
+        try:
+            _write_split(staging, cases, set(test.tolist()))
+            _write_explanation(staging, model, test_samples or samples)
+            scores = _report_scores(staging, learn.evaluate(model, *held_out)) if held_out else None
+            _write_record(staging, model, bool(cases[0].patient), scores)
+        finally:  # a model that took hours is worth having without its scores
+            message = f"Wrote {_publish(store)}."
+        if model.is_network:
+            checkpoint.unlink()
+    if model.uses_masks_:
+        message += " It needs masks to predict; --no-masks trains one that does not."
+    print(printable(message))
 
-    _write_split(folder, cases, set(test.tolist()))
-    _write_explanation(folder, model, test_samples or samples)
+
+def _publish(store: ResultStore) -> Path:
+    """The earlier model moves into a subfolder, with its scores. Returns the new one's path."""
+    if store.is_new and (store.folder / "train.json").is_file():
+        store.presume((MODEL_FILE, *_RESULTS))
+    if earlier := store.set_aside(EARLIER_MODELS):
+        print(printable(f"The earlier model is now in {earlier}."))
+    paths = store.publish(sorted(path.name for path in store.staging.iterdir()))
+    for name, new in store.kept.items():
+        print(printable(kept_remark(name, new)))
+    return paths[MODEL_FILE]
+
+
+def _write_record(folder: Path, model: Any, has_patients: bool, scores: Any) -> None:
     record = {
         "format": 1,
         "version": __version__,
         "model": repr(model),
         "uses_masks": model.uses_masks_,
-        "split_by": "patient" if cases[0].patient else "image",
-        "test": _report_scores(folder, learn.evaluate(model, *held_out)) if held_out else None,
+        "split_by": "patient" if has_patients else "image",
+        "test": scores,
     }
-    with replacing(folder / "train.json") as temporary:
-        temporary.write_text(storage.to_json(record))
-    message = f"Wrote {folder / MODEL_FILE}."
-    if model.uses_masks_:
-        message += " It needs masks to predict; --no-masks trains one that does not."
-    print(printable(message))
+    (folder / "train.json").write_text(storage.to_json(record))
 
 
 def _labelled_cases(inputs: list[Path], folder: Path, choices: Choices, masks: bool) -> list[Case]:

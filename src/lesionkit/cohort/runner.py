@@ -1,46 +1,50 @@
 """One whole run: plan, work, and write the table and the report."""
 
 import functools
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from lesionkit.cohort import report, table
-from lesionkit.cohort.cases import NO_CHOICES, Case, Choices, collect
-from lesionkit.cohort.journal import FORMAT, SUFFIX, Identities, Journal, Record, Row
-from lesionkit.cohort.keys import identify, key_of
-from lesionkit.cohort.naming import assign_names, possible_files, refuse_overwriting
-from lesionkit.cohort.task import MaskFormat, Task
-from lesionkit.cohort.upgrading import still_holds
-from lesionkit.cohort.workers import Chunk, run_cases, run_chunks
-from lesionkit.io.files import PARTIAL_PREFIX, write_json
+from lesionkit._version import __version__
+from lesionkit.cohort import jobs, report, table
+from lesionkit.cohort.cases import NO_CHOICES, Case, Choices
+from lesionkit.cohort.collecting import collect
+from lesionkit.cohort.outputs import MaskFormat
+from lesionkit.cohort.rows import Row
+from lesionkit.cohort.store import Entry, Result, ResultStore, State, journal
+from lesionkit.cohort.store.inputs import digest
+from lesionkit.cohort.task import Task
+from lesionkit.cohort.upgrading import confirm
+from lesionkit.cohort.workers import Lost, run_all
+from lesionkit.io.files import write_json
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """Of this run's cases.
+
+    Attributes:
+        others: How many more the table has, from earlier runs.
+        kept: For each of the user's files that the run left alone, a sentence that says so.
+    """
+
     done: int
     reused: int
     failures: list[tuple[Case, str]]
+    not_run: list[tuple[Case, str]]
     warnings: list[tuple[Case, str]]
+    others: int
+    kept: list[str]
     summary: list[Row]
     table: Path
     report: Path
-
-
-class _RunFiles(NamedTuple):
-    table: Path
-    settings: Path
-    report: Path
-    journal: Path
 
 
 def run_cohort(
     task: Task,
     inputs: list[Path],
     folder: Path,
-    jobs: int,
+    processes: int,
     scheduler: str | None,
     on_progress: Callable[[int, int], None],
     choices: Choices = NO_CHOICES,
@@ -48,91 +52,107 @@ def run_cohort(
 ) -> Outcome:
     """Calls `on_progress(finished, total)` as cases finish."""
     cases = task.plan(collect(inputs, folder, choices))
-    paths = _prepare_folder(folder, task.command, inputs)
+    _refuse_foreign_files(folder, task.command, inputs)
+    arguments = [*(str(path.absolute()) for path in inputs), str(choices.mask), choices.mask_name]
+    shared = task.parameters() | {"version": task.results_since}
 
-    journal = Journal(paths.journal)
-    identities = identify(cases, folder)
-    names = assign_names(cases, identities, journal.records.values(), folder, task.kinds)
-    named = zip(cases, names, identities, strict=True)
-    pending = _pending(task, mask_format, named, journal, folder)
-    redone = (journal.records.get(record.name) for _, record in pending)
-    outdated = {old.name: old.files.values() for old in redone if old and not old.is_claim}
-    # Names are claimed first, so the files of a killed run are known as ours, and as unfinished.
-    journal.add([record.as_claim(possible_files(record.name, task.kinds)) for _, record in pending])
+    def parameters_of(case: Case) -> Row:
+        own = {"spacing": case.spacing and list(case.spacing), "modality": case.modality}
+        own["format"] = None if mask_format == "auto" else mask_format
+        return shared | {name: value for name, value in own.items() if value is not None}
 
-    finished = reused = len(cases) - len(pending)
-    on_progress(finished, len(cases))
-    work = functools.partial(run_cases, task, folder.absolute(), mask_format)
-    for records in run_chunks(work, pending, jobs, scheduler):
-        for record in records:  # what an earlier run left must not pass for this one's result
-            for file in {*outdated.get(record.name, ())} - {*record.files.values()}:
-                (folder / Path(file).name).unlink(missing_ok=True)
-        journal.add(records)
-        finished += len(records)
-        on_progress(finished, len(cases))
+    with ResultStore.opened(folder, task.command) as store:
+        entries = store.entries_for(cases, task.kinds, digest(arguments), task.measures_masks)
+        pending = {}
+        for entry in entries:
+            parameters = parameters_of(entry.case)
+            confirm(store, entry, task, parameters)
+            if not store.is_current(entry, parameters):
+                pending[entry.name] = entry
 
-    results = [(case, journal.records[name]) for case, name in zip(cases, names, strict=True)]
-    rows = table.rows_of(results)
-    summary = task.summarize([row for row in rows if row["error"] is None])
-    table.write_csv(paths.table, rows)
-    settings = _settings(task, choices, mask_format)
-    write_json(paths.settings, {"format": FORMAT, **settings, "summary": summary})
-    report.write_report(paths.report, settings, results, summary)
-    failures = [(case, record.error) for case, record in results if record.error]
-    warnings = [(case, record.warning) for case, record in results if record.warning]
-    done = len(cases) - len(failures)
-    return Outcome(done, reused, failures, warnings, summary, paths.table, paths.report)
+        reused = len(entries) - len(pending)
+        on_progress(reused, len(entries))
+        work = functools.partial(jobs.do, task, store.staging, mask_format)
+        queue = [jobs.Job(entry.name, entry.case) for entry in pending.values()]
+        for count, (job, made) in enumerate(run_all(work, queue, processes, scheduler), start=1):
+            _record(store, pending[job.name], made, parameters_of(job.case))
+            on_progress(reused + count, len(entries))
+        return _finish(store, task, _settings(task, choices, mask_format), entries, reused)
 
 
-def _prepare_folder(folder: Path, command: str, inputs: list[Path]) -> _RunFiles:
-    """Refuses to overwrite what no earlier run wrote, and clears what a killed one half wrote."""
-    paths = _RunFiles(
-        table=folder / f"{command}.csv",
-        settings=folder / f"{command}.json",
-        report=folder / f"{command}.html",
-        journal=folder / f"{command}{SUFFIX}",
-    )
+def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    if clashes := {path.resolve() for path in inputs} & {path.resolve() for path in outputs}:
+        raise ValueError(f"the output would overwrite the input {clashes.pop()}; change -o")
+
+
+def _refuse_foreign_files(folder: Path, command: str, inputs: list[Path]) -> None:
+    """Another program's table under our name would be taken for ours."""
+    paths = [folder / (command + suffix) for suffix in (".csv", ".json", ".html", journal.SUFFIX)]
     refuse_overwriting(inputs, paths)
-    if not paths.journal.exists() and (foreign := [path for path in paths if path.exists()]):
+    if not paths[-1].exists() and (foreign := [path for path in paths if path.exists()]):
         raise ValueError(f"{foreign[0]} is not from an earlier run; move it away, or change -o")
-    folder.mkdir(parents=True, exist_ok=True)
-    for leftover in folder.glob(f"{PARTIAL_PREFIX}*"):
-        leftover.unlink(missing_ok=True)
-    return paths
+
+
+def _record(
+    store: ResultStore, entry: Entry, made: jobs.Made | str | Lost, parameters: Row
+) -> None:
+    if isinstance(made, jobs.Made):
+        masks = entry.case.mask, entry.case.mask_name
+        store.add(entry, Result(parameters, made.inputs, made.rows, made.files, *masks))
+    elif isinstance(made, Lost):
+        store.note(entry, State.FAILED if made.is_to_blame else State.NOT_RUN, made.cause)
+    else:
+        store.note(entry, State.FAILED, made)
 
 
 def _settings(task: Task, choices: Choices, mask_format: MaskFormat) -> Row:
-    """The task's, with those of the shared options that were given."""
+    """As the user gave them: the task's, with those of the shared options that were given."""
     options = {
         "volume": choices.volume,
         "spacing": choices.spacing,
         "mask_name": choices.mask_name,
         "format": None if mask_format == "auto" else mask_format,
     }
-    settings = task.settings()
-    settings["parameters"] |= {name: value for name, value in options.items() if value is not None}
-    return settings
+    given = {name: value for name, value in options.items() if value is not None}
+    return {"version": __version__, "command": task.command, "parameters": task.options() | given}
 
 
-def _pending(
-    task: Task,
-    mask_format: MaskFormat,
-    named: Iterable[tuple[Case, str, Identities]],
-    journal: Journal,
-    folder: Path,
-) -> Chunk:
-    settings = json.dumps([task.settings() | {"version": task.results_since}, mask_format])
-    pending = {}
-    for case, name, identities in named:
-        record = Record(name, identities, key_of(case, settings))
-        earlier = journal.records.get(name)
-        is_done = (
-            earlier is not None
-            and earlier.key is not None
-            and earlier.error is None
-            and (earlier.key == record.key or still_holds(earlier.key, task, case, mask_format))
-            and all((folder / file).is_file() for file in earlier.files.values())
-        )
-        if not is_done:
-            pending[name] = (case, record)
-    return list(pending.values())
+def _finish(
+    store: ResultStore, task: Task, settings: Row, entries: list[Entry], reused: int
+) -> Outcome:
+    """The table and the report hold earlier runs' results too. The summary is of this run's."""
+    names, command = {entry.name for entry in entries}, task.command
+    others = [entry for entry in store.entries if entry.name not in names and entry.result]
+    shown = [*others, *entries]
+    for entry in shown:
+        entry.kept = store.kept_files(entry)
+    done = [entry for entry in entries if entry.state is State.DONE]
+    summary = task.summarize(table.rows_of(done))
+
+    files = [f"{command}.csv", f"{command}.json", f"{command}.html"]
+    table.write_csv(store.staging / files[0], table.rows_of(shown))
+    write_json(store.staging / files[1], {"format": journal.FORMAT, **settings, "summary": summary})
+    report.write_report(store.staging / files[2], store.folder, settings, shown, summary)
+    if replaced := table.earlier_rows_of(shown):
+        files.append(f"{command}-earlier.csv")
+        table.write_csv(store.staging / files[-1], replaced)
+    paths = store.publish(files)
+
+    def in_state(state: State) -> list[tuple[Case, str]]:
+        return [
+            (entry.case, table.error_of(entry) or "") for entry in entries if entry.state is state
+        ]
+
+    kept = [remark for entry in entries for remark in table.kept_remarks(entry)]
+    return Outcome(
+        len(done),
+        reused,
+        in_state(State.FAILED),
+        in_state(State.NOT_RUN),
+        [(e.case, e.result.warning) for e in done if e.result and e.result.warning],
+        len(others),
+        kept + [table.kept_remark(name, new) for name, new in store.kept.items()],
+        summary,
+        paths[files[0]],
+        paths[files[2]],
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from lesionkit.cohort.journal import Row
+from lesionkit.cohort.rows import Row
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.ops.sampling import resample

@@ -1,21 +1,25 @@
-"""Which results still hold, of those that were stored before the readers were rebuilt."""
+"""Which results of format 1 still hold: those whose files are unchanged, and read as they were."""
 
 import json
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lesionkit import io
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.keys import digest, states_of
-from lesionkit.cohort.task import MaskFormat, Task
+from lesionkit.cohort.rows import Row
+from lesionkit.cohort.store.entries import Entry, State
+from lesionkit.cohort.store.inputs import digest, inputs_of, state_of
+from lesionkit.cohort.store.store import ResultStore
+from lesionkit.cohort.task import Task
 from lesionkit.core.extras import require
 
+_VERSION = "0.1.0"
 #: Each command's parameters, as a key of that time lists them.
 _PARAMETERS = {
     "segment": ("method", "k"),
-    "features": ("levels", "bin_width", "features", "wavelet", "per_label"),
     "find": ("modality", "model", "spacing", "point", "box"),
     "evaluate": ("method", "predictions", "model", "spacing"),
     "predict": ("model", "sha256", "device", "grad_cam"),
@@ -24,23 +28,39 @@ _NIFTI = (".nii", ".nii.gz")
 _LAST_NIFTI_CODE = 5
 
 
-def still_holds(key: str, task: Task, case: Case, mask_format: MaskFormat) -> bool:
-    """True if the key is for this work on these files, and they are read as they were then."""
-    if mask_format != "auto" or case.volume is not None or key != _former_key(task, case):
-        return False
+def confirm(store: ResultStore, entry: Entry, task: Task, parameters: Row) -> None:
+    """Gives such a result the digests of today's format, if it is for these parameters."""
+    case = entry.case
+    if not (entry.former and entry.result) or entry.result.inputs or "format" in parameters:
+        return
     if case.spacing and io.suffix_of(Path(case.image)) in _NIFTI:
-        return False  # the file's own spacing prevailed
-    return all(_is_read_as_before(Path(path)) for path in case.paths if path)
+        return  # the file's own spacing prevailed
+    is_alike = all(_is_read_as_before(Path(path)) for path in case.paths if path)
+    if is_alike and entry.former.key == _former_key(task, case):
+        entry.result.parameters, entry.result.inputs = parameters, inputs_of(case)
+        entry.former, entry.result.mask = None, case.mask
+        store.note(entry, State.DONE)
 
 
 def _former_key(task: Task, case: Case) -> str | None:
-    """None if the work could not be asked for then."""
-    settings, names = task.settings(), _PARAMETERS.get(task.command, ())
-    given = settings["parameters"] | {"spacing": case.spacing, "mask_name": case.mask_name}
-    if any(value is not None and name not in names for name, value in given.items()):
+    """None if the work could not be asked for then, or its method has changed."""
+    names, given = _PARAMETERS.get(task.command, ()), task.options()
+    given |= {"spacing": case.spacing, "mask_name": case.mask_name, "volume": case.volume}
+    given |= {"modality": case.modality} if case.modality else {}
+    is_new = any(value is not None and name not in names for name, value in given.items())
+    if is_new or task.results_since != _VERSION:
         return None
-    settings |= {"version": task.results_since, "parameters": {n: given[n] for n in names}}
-    return digest([json.dumps(settings), *states_of(case)])
+    parameters = {name: given[name] for name in names}
+    settings = {"version": _VERSION, "command": task.command, "parameters": parameters}
+    if task.command in ("find", "evaluate"):
+        settings["files"] = digest(given["model"] and _fingerprint(given["model"]))
+    return digest(
+        [json.dumps(settings), *(_fingerprint(path) if path else "" for path in case.paths)]
+    )
+
+
+def _fingerprint(path: str) -> list[list[Any]]:
+    return [[Path(path).name, *state_of(Path(path))]]
 
 
 def _is_read_as_before(path: Path) -> bool:
@@ -53,7 +73,7 @@ def _is_read_as_before(path: Path) -> bool:
             return _is_plain_picture(path.read_bytes())
     except (OSError, ValueError):
         return False
-    return suffix in (".npy", ".mat")
+    return suffix in (".npy", ".mat") and path.is_file()
 
 
 def _is_plain_picture(data: bytes) -> bool:

@@ -16,18 +16,13 @@ from concurrent.futures import (
     ProcessPoolExecutor,
     wait,
 )
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from lesionkit.cohort.cases import Case
-from lesionkit.cohort.journal import Record
-from lesionkit.cohort.remarks import collected_remarks
-from lesionkit.cohort.task import MaskFormat, Outputs, Task
-from lesionkit.core.extras import MissingExtraError, require
+from lesionkit.core.extras import require
 from lesionkit.core.runtime import get_num_threads, set_num_threads
 
-Chunk = list[tuple[Case, Record]]
-Work = Callable[[Chunk], list[Record]]
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 
 _LARGEST_CHUNK = 16
 _CHUNKS_PER_JOB = 32
@@ -41,65 +36,66 @@ class _Pool(NamedTuple):
     crash: type[Exception]
 
 
-def run_cases(task: Task, folder: Path, mask_format: MaskFormat, work: Chunk) -> list[Record]:
-    for case, record in work:
-        outputs = Outputs(folder, record.name, mask_format)
-        record.files = outputs.files
-        try:
-            with collected_remarks() as remarks:
-                record.rows = task.run(case, outputs)
-            if remarks:
-                record.rows[0]["warning"] = "; ".join(remarks)
-        except MissingExtraError:
-            raise
-        except Exception as error:  # whatever is wrong with one file, the others go on
-            record.error = str(error) or type(error).__name__
-    return [record for _, record in work]
+class Lost(NamedTuple):
+    """Stands for what an item would have made. `is_to_blame` if the item itself killed a worker."""
+
+    cause: str
+    is_to_blame: bool
 
 
-def run_chunks(
-    work: Work, pending: Chunk, jobs: int, scheduler: str | None
-) -> Iterator[list[Record]]:
-    """Yields records as they finish. A case that kills its worker is found and listed as failed."""
-    jobs = min(jobs, len(pending))
-    if scheduler is None and jobs <= 1:
-        yield from (work([item]) for item in pending)
+def run_all(
+    work: Callable[[Item], Made], items: list[Item], jobs: int, scheduler: str | None
+) -> Iterator[tuple[Item, Made | Lost]]:
+    """Yields each item once, as it finishes. One that kills its worker is found."""
+    jobs = min(jobs, len(items))
+    if not items or (scheduler is None and jobs <= 1):
+        yield from ((item, work(item)) for item in items)
         return
 
-    size = min(max(len(pending) // (_CHUNKS_PER_JOB * max(jobs, 1)), 1), _LARGEST_CHUNK)
-    queue = collections.deque(pending[i : i + size] for i in range(0, len(pending), size))
+    size = min(max(len(items) // (_CHUNKS_PER_JOB * jobs), 1), _LARGEST_CHUNK)
+    queue = collections.deque(items[i : i + size] for i in range(0, len(items), size))
     while queue:
-        suspects: list[Chunk] = []
+        suspects: list[list[Item]] = []
         with _pool(jobs, scheduler) as pool:
             yield from _drain(pool, work, queue, slots=2 * pool.workers, lost=suspects)
         singles = collections.deque([item] for item in itertools.chain(*suspects))
         while singles:
-            guilty: list[Chunk] = []
+            guilty: list[list[Item]] = []
             with _pool(1, scheduler) as pool:
                 yield from _drain(pool, work, singles, slots=1, lost=guilty)
-            for [(_, record)] in guilty:
-                record.error = "its worker process died: the file is damaged, or memory ran out"
-                yield [record]
+            for [item] in guilty:
+                cause = "its worker process died: the file is damaged, or memory ran out"
+                yield item, Lost(cause, is_to_blame=True)
+
+
+def _run_chunk(work: Callable[[Item], Made], chunk: list[Item]) -> list[Made]:
+    return list(map(work, chunk))
 
 
 def _drain(
-    pool: _Pool, work: Work, queue: collections.deque[Chunk], slots: int, lost: list[Chunk]
-) -> Iterator[list[Record]]:
+    pool: _Pool,
+    work: Callable[[Item], Made],
+    queue: collections.deque[list[Item]],
+    slots: int,
+    lost: list[list[Item]],
+) -> Iterator[tuple[Item, Made]]:
     """Runs the queue until it is empty or a worker dies; the chunks then in flight go to `lost`."""
-    running: dict[Future[list[Record]], Chunk] = {}
+    running: dict[Future[Any], list[Item]] = {}
     while running or (queue and not lost):
         while queue and not lost and len(running) < slots:
             chunk = queue.popleft()
             try:
-                running[pool.executor.submit(work, chunk)] = chunk
+                running[pool.executor.submit(_run_chunk, work, chunk)] = chunk
             except pool.crash:
                 lost.append(chunk)
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             chunk = running.pop(future)
             try:
-                yield future.result()
+                made = future.result()
             except pool.crash:
                 lost.append(chunk)
+            else:
+                yield from zip(chunk, made, strict=True)
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import lesionkit as lk
-from lesionkit.cohort.cases import collect
+from lesionkit.cohort.collecting import collect
 from lesionkit.finding import model
 from support.cohorts import write_cohort
 from support.processes import run_command

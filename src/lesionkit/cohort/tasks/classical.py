@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.journal import Row
+from lesionkit.cohort.outputs import Outputs
 from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, open_case
+from lesionkit.cohort.rows import Row
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
-from lesionkit.cohort.task import Outputs, Task
+from lesionkit.cohort.task import Task
 from lesionkit.core.images import Image
 from lesionkit.io.selecting import count_volumes, read_on_scan, segments_of
 from lesionkit.ops.regions import regions
@@ -55,6 +56,7 @@ class FeaturesTask(Task):
 
     command = "features"
     results_since = "0.2.0"
+    measures_masks = True
 
     def plan(self, cases: list[Case]) -> list[Case]:
         bare = [case for case in cases if not case.mask]

@@ -9,16 +9,17 @@ from typing import Any, Self
 
 from lesionkit import learn
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.journal import Row
+from lesionkit.cohort.outputs import Outputs
 from lesionkit.cohort.reading import open_case
-from lesionkit.cohort.task import Outputs, Task
+from lesionkit.cohort.rows import Row
+from lesionkit.cohort.task import Task
 from lesionkit.core.extras import require
 from lesionkit.learn.plots import heat_picture
 
 
 @dataclass(frozen=True)
 class PredictTask(Task):
-    """`sha256` is among the settings, so that no result outlives the model that made it."""
+    """`sha256` lets each worker check that it has the model with which the run began."""
 
     model: str
     sha256: str
@@ -27,6 +28,7 @@ class PredictTask(Task):
 
     command = "predict"
     kinds = ("gradcam",)
+    measures_masks = True
 
     @classmethod
     def for_file(cls, path: Path, device: str, grad_cam: bool) -> Self:

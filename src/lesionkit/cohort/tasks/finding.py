@@ -7,18 +7,17 @@ from typing import cast, get_args
 
 import numpy as np
 
+from lesionkit.cohort.candidates import describe_candidates
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.journal import Row
-from lesionkit.cohort.keys import digest, fingerprint
+from lesionkit.cohort.outputs import Outputs
 from lesionkit.cohort.reading import OpenCase, open_case
+from lesionkit.cohort.rows import Row
 from lesionkit.cohort.scoring import all_scores, summarize_scores
-from lesionkit.cohort.task import Outputs, Task
+from lesionkit.cohort.task import Task
 from lesionkit.cohort.tasks.predictions import read_prediction, with_predictions
 from lesionkit.core.images import Image
-from lesionkit.core.sizes import AXIS_NAMES
 from lesionkit.finding.api import ModalityName, find_tumor
 from lesionkit.finding.model import load
-from lesionkit.finding.results import Candidate
 from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
@@ -49,17 +48,14 @@ class FindTask(Task):
             **all_scores(found.mask, truth),
         }
         outputs.mask("mask", found.mask, opened.source, {1: "Tumor"})
-        outputs.overlay("overlay", found.image, found.mask, truth)
-        rows = [_describe(rank, each) for rank, each in enumerate(found.candidates, start=1)]
+        outputs.overlay("overlay", found.image, found.mask, truth, found.candidates)
+        rows = describe_candidates(found)
         return [first | (rows[0] if rows else {}), *rows[1:]]
 
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
         sizes = [row["pixels"] for row in rows if "pixels" in row]
         counts = {"cases": len(sizes), "with a finding": sum(size > 0 for size in sizes)}
         return summarize_scores(rows) or [counts]
-
-    def settings(self) -> Row:
-        return super().settings() | _state_of(self.model)
 
 
 @dataclass(frozen=True)
@@ -71,6 +67,7 @@ class EvaluateTask(Task):
 
     command = "evaluate"
     kinds = ("overlay",)
+    measures_masks = True
 
     def __post_init__(self) -> None:
         if (self.method is None) == (self.predictions is None):
@@ -96,9 +93,6 @@ class EvaluateTask(Task):
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
         return summarize_scores(rows)
 
-    def settings(self) -> Row:
-        return super().settings() | _state_of(self.model)
-
     def _predict(self, opened: OpenCase) -> tuple[Image, Row]:
         image, path = opened.image, opened.case.prediction
         if self.predictions is None:
@@ -118,20 +112,3 @@ def _check_model(method: str | None, model: str | None) -> None:
         if method != "t1ce":
             raise ValueError(f"--model is {model}, but only t1ce takes one; omit it")
         load(model)
-
-
-def _state_of(model: str | None) -> Row:
-    """Changes with the model's file, so that results made with an earlier one are not reused."""
-    return {"files": digest(model and fingerprint(Path(model)))}
-
-
-def _describe(rank: int, candidate: Candidate[Image]) -> Row:
-    axes = AXIS_NAMES[-len(candidate.center) :]
-    return {
-        "rank": rank,
-        **{
-            name: getattr(candidate, name)
-            for name in ("score", "size", "size_unit", "diameter", "unit")
-        },
-        **dict(zip(axes, candidate.center, strict=True)),
-    }

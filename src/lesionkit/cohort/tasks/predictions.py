@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from lesionkit import io
-from lesionkit.cohort.cases import Case, stem_of, without_data_files
-from lesionkit.cohort.journal import records_in
-from lesionkit.cohort.keys import possible_identities
+from lesionkit.cohort.cases import Case, stem_of
+from lesionkit.cohort.collecting import without_data_files
 from lesionkit.cohort.reading import OpenCase
+from lesionkit.cohort.store import entries_in
+from lesionkit.cohort.store.identity import Index
 from lesionkit.core.images import Image
 from lesionkit.io import selecting
 from lesionkit.io.labels import labels_in
@@ -21,7 +22,7 @@ _CHOOSE_ONE = "choose one with --prediction-name"
 
 def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
     """A journal in the folder says which mask is whose. Otherwise the names do."""
-    listed, named = _listed_masks(folder), _files_by_name(folder, cases)
+    listed, named = Index(entries_in(folder), folder), _files_by_name(folder, cases)
     owners: dict[Path, Case] = {}
     paired = []
     for case in cases:
@@ -57,11 +58,14 @@ def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
 
 
 def _candidates(
-    case: Case, folder: Path, listed: dict[str, set[Path]], named: dict[str, set[Path]]
+    case: Case, folder: Path, listed: Index, named: dict[str, set[Path]]
 ) -> Iterator[set[Path]]:
     """The files that each way of pairing gives, the surest way first."""
-    for identities in reversed(possible_identities(case, folder)):
-        yield {path for identity in identities for path in listed.get(identity, ())}
+    for entries in (listed.with_its_mask, listed.with_any_mask):
+        masks = (
+            folder / entry.files["mask"].name for entry in entries(case) if "mask" in entry.files
+        )
+        yield set(filter(Path.is_file, masks))
     for name in _names_for(case):
         yield set(filter(_is_a_mask, named.get(name, ())))
 
@@ -69,15 +73,6 @@ def _candidates(
 def _is_a_mask(path: Path) -> bool:
     is_plain = path.is_file() and io.suffix_of(path) is not None
     return is_plain or bool(selecting.files_of_segments_at(path))
-
-
-def _listed_masks(folder: Path) -> dict[str, set[Path]]:
-    masks = collections.defaultdict(set)
-    for record in records_in(folder, (path.name for path in folder.iterdir())):
-        if "mask" in record.files and (folder / record.files["mask"]).is_file():
-            for identity in record.identities:
-                masks[identity].add(folder / record.files["mask"])
-    return masks
 
 
 def _files_by_name(folder: Path, cases: list[Case]) -> dict[str, set[Path]]:
