@@ -64,6 +64,21 @@ def test_the_only_series_of_a_study_is_read(tmp_path):
     assert lk.read(tmp_path).shape == lk.read(tmp_path / "DICOMDIR").shape == (2, 1, 2)
 
 
+def test_a_series_in_several_folders_is_one_scan(tmp_path):
+    for z in range(4):
+        dicom.save(tmp_path / "ab"[z // 2] / f"IM{z}", [[z, z]], z)
+    assert lk.read(tmp_path).array[:, 0, 0].tolist() == [0, 1, 2, 3]
+    dicom.save(tmp_path / "other" / "IM0", [[4, 4]], 4, PatientID="another")
+    assert len(lk.list_series(tmp_path)) == 3
+
+
+def test_slices_that_each_have_their_own_uid_are_read_from_a_list(tmp_path):
+    files = [dicom.save(tmp_path / f"IM{z}", [[z, z]], z, series=f"1.{z}") for z in range(3)]
+    with pytest.raises(UnreadableFileError, match="give them as a list"):
+        lk.read(tmp_path)
+    assert lk.read(files).shape == (3, 1, 2)
+
+
 def test_a_damaged_series_spares_the_others(tmp_path):
     save_series(tmp_path, 1, 2, "A")
     save_series(tmp_path, 2, 2, "B")
@@ -80,7 +95,7 @@ def test_a_localizer_is_a_scan_of_its_own(tmp_path):
 
 def test_the_views_of_a_mammogram_are_no_volume(tmp_path):
     for view in "ab":
-        dicom.save(tmp_path / f"{view}.dcm", [[1, 2]])
+        dicom.save(tmp_path / f"{view}.dcm", [[1, 2]], SliceLocation=0)
     with pytest.raises(UnreadableFileError, match=r"(?s)2 separate images.*a\.dcm.*b\.dcm"):
         lk.read(tmp_path)
 

@@ -45,6 +45,7 @@ def test_one_fractional_slope_makes_all_slices_floats(read):
     [
         ([at(0), at(2), at(4), at(10)], r"missing.*gap between \D*[23].* is 6 mm.* 2 mm"),
         ([at(0), at(2), at(6)], "missing"),
+        ([at(0), *(at(z, RescaleIntercept=-1024) for z in (1, 2))], "lacks the RescaleIntercept"),
         ([at(round(z + 0.04 * max(z - 12, 0), 2)) for z in range(25)], "unevenly"),
         ([at(0), at(2), at(2)], "missing or repeated: 2 share a position"),
         ([at(0), at(2, ImagePositionPatient=[3, 2, 2]), at(4), at(6)], "move aside"),
@@ -62,9 +63,71 @@ def test_what_is_no_volume_is_refused_with_the_cause(read, slices, message):
         read(slices)
 
 
-def test_rounded_positions_are_even(read):
-    image = read([at(round(0.625 * z, 1)) for z in range(9)])
-    assert image.spacing == (0.625, 0.5, 0.25)
+@pytest.mark.parametrize("count", [9, 40])
+def test_rounded_positions_are_even(read, count, tmp_path):
+    image = read([at(round(0.625 * z, 1)) for z in range(count)])
+    assert image.spacing == pytest.approx((0.625, 0.5, 0.25), abs=1e-3)
+    lk.write(tmp_path / "seg.dcm", image > 2)
+    assert lk.dice(lk.read_mask(tmp_path / "seg.dcm", like=image), image > 2) == 1
+
+
+@pytest.mark.parametrize(
+    ("tag", "values", "cause"),
+    [
+        ("EchoTime", (10, 90), "echoes"),
+        ("EchoNumbers", (1, 2), "echoes"),
+        ("TemporalPositionIdentifier", (1, 2), "time points"),
+        ("ImageType", (["ORIGINAL", "PRIMARY", "M"], ["ORIGINAL", "PRIMARY", "P"]), "kinds"),
+        ("Units", ("BQML", "CNTS"), "units"),
+        ("PatientID", ("a", "b"), "patients"),
+    ],
+)
+def test_halves_of_two_volumes_are_not_one(tmp_path, tag, values, cause):
+    slices = [at(z, **{tag: values[z // 2]}) for z in range(4)]
+    with pytest.raises(UnreadableFileError, match=f"of different {cause}"):
+        lk.read(dicom.save_slices(tmp_path, slices))
+
+
+def test_slices_of_one_volume_may_differ_a_little(read):
+    slices = [at(z, EchoTime=90 + z, TemporalPositionIdentifier=z + 1) for z in range(4)]
+    assert read(slices).shape == (4, 3, 4)
+
+
+def swapping_turns(**tags):
+    """Two volumes, 1 and 2, whose times are in the other order at every second position."""
+    return [
+        at(
+            z,
+            volume,
+            InstanceNumber=10 * volume + z,
+            AcquisitionDate="20240101",
+            AcquisitionTime=f"12000{(volume + z + 1) % 2}",
+            **{name: values[volume - 1] for name, values in tags.items()},
+        )
+        for z in range(4)
+        for volume in (1, 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    "tag", ["NominalPercentageOfCardiacPhase", "InversionTime", "FlipAngle", "ConvolutionKernel"]
+)
+def test_what_tells_volumes_apart_counts_before_their_times(tmp_path, tag):
+    values = ("SOFT", "BONE") if tag == "ConvolutionKernel" else (10, 70)
+    image = lk.read(dicom.save_slices(tmp_path, swapping_turns(**{tag: values})))
+    assert image.array[:, :, 0, 0].tolist() == [[1] * 4, [2] * 4]
+
+
+def test_times_that_contradict_the_numbers_are_refused(tmp_path):
+    with pytest.raises(UnreadableFileError, match="give different volumes"):
+        lk.read(dicom.save_slices(tmp_path, swapping_turns()))
+
+
+def test_slice_locations_give_a_spacing_and_no_place(tmp_path):
+    slices = [at(z, z + 9, ImagePositionPatient=None, SliceLocation=z) for z in (0, -3, 3)]
+    image = lk.read(dicom.save_slices(tmp_path, slices))
+    assert image.array[:, 0, 0].tolist() == [6, 9, 12]
+    assert (image.spacing, image.geometry) == ((3, 0.5, 0.25), None)
 
 
 @pytest.mark.parametrize("tag", ["EchoTime", "TemporalPositionIdentifier"])
@@ -101,6 +164,12 @@ def test_time_runs_on_past_midnight(tmp_path):
         for z in (0, 1)
     ]
     assert lk.read(dicom.save_slices(tmp_path, slices)).array[:, 0, 0, 0].tolist() == [1, 2]
+
+
+def test_without_dates_the_numbers_give_the_order(tmp_path):
+    times = {1: "235959", 2: "000004"}
+    slices = [at(0, n, InstanceNumber=n, AcquisitionTime=times[n]) for n in (2, 1)]
+    assert lk.read(dicom.save_slices(tmp_path, slices)).array[:, 0, 0].tolist() == [1, 2]
 
 
 def test_diffusion_slices_that_are_numbered_out_of_turn(tmp_path):

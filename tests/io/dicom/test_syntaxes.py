@@ -140,6 +140,11 @@ def test_a_false_count_of_frames_is_refused(tmp_path, syntax, count):
         lk.read(path)
 
 
+def test_a_false_width_is_not_taken_for_padding(tmp_path):
+    with pytest.raises(UnreadableFileError, match="holds more pixels"):
+        lk.read(dicom.save(tmp_path / "a", np.ones((64, 64)), Columns=60))
+
+
 READ_UNDER_A_CAP = """
 import resource, sys
 import lesionkit as lk

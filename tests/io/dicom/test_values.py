@@ -127,13 +127,16 @@ def test_frames_of_single_bits_may_begin_inside_a_byte(tmp_path):
     assert_array_equal(lk.read(path).array, bits, strict=True)
 
 
-def test_a_palette_gives_colours_or_labels(tmp_path):
-    colors = np.array([[0, 0, 0], [60000, 0, 7], [1, 2, 3]], "<u2")
+@pytest.mark.parametrize("order", "<>")
+def test_a_palette_gives_colours_or_labels(tmp_path, order):
+    colors = np.array([[0, 0, 0], [60000, 0, 7], [1, 2, 3]], f"{order}u2")
     data = dicom.dataset([[2, 0, 1]], dtype=np.uint8, PhotometricInterpretation="PALETTE COLOR")
     for name, entries in zip(("Red", "Green", "Blue"), colors.T, strict=True):
         data.add_new(f"{name}PaletteColorLookupTableDescriptor", "US", [3, 0, 16])
         data.add_new(f"{name}PaletteColorLookupTableData", "OW", entries.tobytes())
-    path = dicom.saved(tmp_path / "a.dcm", data)
+    if order == ">":
+        data.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRBigEndian
+    pydicom.dcmwrite(path := tmp_path / "a.dcm", data, enforce_file_format=True)
     assert (lk.read(path).tolist(), lk.read(path).color) == ([colors[[2, 0, 1]].tolist()], True)
     assert lk.read_mask(path).tolist() == [[2, 0, 1]]
 

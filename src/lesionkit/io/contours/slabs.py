@@ -9,6 +9,8 @@ from lesionkit.core.types import Array
 WIDEST_SLICE_GAP = 10.5
 #: In millimetres. Files round their positions, and a slab's face must not fall by that rounding.
 _ROUNDING = 0.005
+#: Some scanners give positions to one decimal.
+_COARSEST_ROUNDING = 0.1
 
 
 def planes_of(heights: Array, step: float) -> tuple[Array, Array]:
@@ -23,7 +25,8 @@ def planes_of(heights: Array, step: float) -> tuple[Array, Array]:
 def fit(planes: Array, step: float) -> bool:
     """True if they could all be slices of one scan with this slice spacing."""
     counts = np.diff(planes) / step
-    return bool((np.abs(counts - np.maximum(np.rint(counts), 1)) <= TOLERANCE).all())
+    tolerance = np.clip(_COARSEST_ROUNDING / step, TOLERANCE, 0.25)
+    return bool((np.abs(counts - np.maximum(np.rint(counts), 1)) <= tolerance).all())
 
 
 def even_gaps(planes: Array, widest: float = WIDEST_SLICE_GAP) -> Array:

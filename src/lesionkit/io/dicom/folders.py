@@ -1,10 +1,11 @@
 """Which files of a folder belong together as one scan."""
 
 import collections
+import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lesionkit.io.dicom import tags
@@ -81,6 +82,36 @@ def opened_scans(headers: Sequence[Header]) -> list[tuple[Scan, Opened]]:
     return sorted(scans, key=lambda found: found[0].files[0])
 
 
+def joined(scans: Sequence[Scan], as_volumes: bool) -> list[Scan]:
+    """Joins the parts of a series that lie in several folders, if they fit together.
+
+    Args:
+        as_volumes: Also where each part is a whole volume, such as one time point.
+    """
+    parts: dict[str | Scan, list[Scan]] = collections.defaultdict(list)
+    for scan in scans:
+        parts[scan.uid if scan.uid and not scan.is_localizer else scan].append(scan)
+    whole: list[Scan] = []
+    for group in parts.values():
+        files = tuple([file for scan in group for file in scan.files])
+        is_spread = len({file.parent for file in files}) > 1
+        whole += (
+            [replace(group[0], files=files)] if is_spread and _fit(group, as_volumes) else group
+        )
+    return whole
+
+
+def _fit(parts: Sequence[Scan], as_volumes: bool) -> bool:
+    with without_warnings():
+        headers = [headers_of(scan.files) for scan in parts]
+        frames = [
+            [frame for header in each for frame in _frames_if_any(header)] for each in headers
+        ]
+        patients = {str(each[0].data.get("PatientID")) for each in headers}
+        count = _count_slices(list(itertools.chain(*frames))) if len(patients) == 1 else 0
+        return count > (0 if as_volumes else max(map(_count_slices, frames)))
+
+
 def localizers_among(frames: Sequence[Frame]) -> set[Frame]:
     """Those that say so, and one that alone lies across all the others."""
     found = {frame for frame in frames if not _LOCALIZERS.isdisjoint(frame.image_type.split("\\"))}
@@ -126,7 +157,8 @@ def _scans_of(uid: str, files: Opened) -> Iterator[tuple[Scan, Opened]]:
         return described, {header: files[header] for header in headers}
 
     localizers = localizers_among([frames[0] for frames in files.values() if len(frames) == 1])
-    has_slices = any(len(frames) == 1 and frames[0].is_placed for frames in files.values())
+    singles = [frames[0] for frames in files.values() if len(frames) == 1]
+    has_slices = any(frame.is_placed for frame in singles) or _count_slices(singles) > 1
     stack = []
     for header, frames in files.items():
         if frames and frames[0] in localizers:
@@ -153,11 +185,15 @@ def _stand_alone(files: list[list[Frame]]) -> bool:
     are_localizers = all("LOCALIZER" in frame.image_type for frame in frames)
     if not (are_localizers or all(len(each) > 1 for each in files)):
         return False
+    return _count_slices(frames) == 0
+
+
+def _count_slices(frames: Sequence[Frame]) -> int:
+    """Of each volume that they form, or 0 if they form none."""
     try:
-        arranged(frames)
+        return len(arranged(frames).volumes[0]) if frames else 0
     except ValueError:
-        return True
-    return False
+        return 0
 
 
 def _rounded(orientation: Numbers | None) -> Numbers:

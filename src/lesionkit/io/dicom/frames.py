@@ -25,7 +25,7 @@ class Frame:
         position: Of its first pixel in the patient.
         orientation: The directions along a row and down a column.
         spacing: Between rows, and between columns.
-        offset: Its distance from the file's first frame, where only that is stated.
+        offset: How far along the normal it lies, where only that is stated.
     """
 
     header: Header
@@ -88,6 +88,8 @@ def frames_of(header: Header) -> list[Frame]:
         _locate(frame)
     if count > 1 and not frames[0].group("PlanePositionSequence"):
         _spread(frames)
+    elif not frames[0].is_placed:
+        frames[0].offset = tags.number(header, "SliceLocation")
     return frames
 
 

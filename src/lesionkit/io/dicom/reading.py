@@ -22,7 +22,9 @@ def read(request: Request) -> Image:
     with without_warnings():
         path = request.path.parent if request.path.name.upper() == "DICOMDIR" else request.path
         if path.is_dir():
-            opened = _chosen(list(_scans_below(path, request.series)), request.series, path)
+            found = dict(_scans_below(path, request.series))
+            scans = folders.joined(list(found), as_volumes=True)
+            opened = _chosen([(scan, found.get(scan, {})) for scan in scans], request.series, path)
         else:
             header = open_header(path)
             _require_image(header)
@@ -35,7 +37,11 @@ def read_files(files: Sequence[Path], series: str | int | None) -> Image:
         headers = folders.headers_of(files)
         if len(headers) == 1:
             _require_image(headers[0])
-        opened = _chosen(folders.opened_scans(headers), series, files[0].parent)
+        found = folders.opened_scans(headers)
+        if series is None and len({scan.uid for scan, _ in found}) == len(headers):
+            opened: Opened = {header: [] for header in headers}  # anonymising gave each its own UID
+        else:
+            opened = _chosen(found, series, files[0].parent)
         return load(_arranged(opened), wants_mask=False)
 
 
@@ -46,7 +52,8 @@ def arrangement_of(files: Sequence[str | Path]) -> Arrangement:
 
 def scans_below(folder: Path) -> list[Scan]:
     with without_warnings():
-        return [scan for _, found in _folders_below(folder) for scan, _ in found]
+        scans = [scan for _, found in _folders_below(folder) for scan, _ in found]
+        return folders.joined(scans, as_volumes=True)
 
 
 def _require_image(header: Header) -> None:
@@ -107,6 +114,8 @@ def _no_one_scan(
         problem = f"it holds {len(scans)} separate images of one series; read each by its own path"
     else:
         problem = f"it holds {count} series; read one by its own path, or choose it with series="
+        if all(len(scan.files) == 1 for scan in scans):
+            problem += ". If they are slices that each have their own UID, give them as a list"
     lines = [_line(scan, root) for scan in scans]
     if len(lines) > _MOST_SCANS_LISTED:
         lines[_MOST_SCANS_LISTED:] = ["and more, which lesionkit.list_series() gives"]
@@ -139,4 +148,6 @@ def _arranged(opened: Opened) -> Arrangement:
 
 
 def _say_left_out(name: str) -> None:
-    warnings.warn(f"{name} is a localizer, and was left out of the volume", stacklevel=2)
+    warnings.warn(
+        f"{name} is a localizer or a screenshot, and was left out of the volume", stacklevel=2
+    )

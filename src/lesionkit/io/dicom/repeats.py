@@ -1,83 +1,97 @@
-"""Frames that share a position: which echo, time point or kind of image each belongs to."""
+"""Shares the frames at each position among the volumes that they belong to."""
 
 import collections
-import contextlib
 import filecmp
-from collections.abc import Hashable
+import itertools
+from collections.abc import Callable, Hashable, Sequence
 
-from lesionkit.io.dicom import tags
+from lesionkit.io.dicom import contrasts, tags
+from lesionkit.io.dicom.contrasts import INSTANCE, Attribute, kind_of, numbers_of, turn_of, value_of
 from lesionkit.io.dicom.frames import Frame
-from lesionkit.io.dicom.tags import Numbers
 
-#: Each attribute comes with the functional group that holds it in a multi-frame file.
-_NUMBERING = (
-    ("EchoNumbers",),
-    ("EchoTime",),
-    ("EffectiveEchoTime", "MREchoSequence"),
-    ("TemporalPositionIdentifier",),
-    ("TemporalPositionIndex", "FrameContentSequence"),
-)
-_TURN = (
-    ("DimensionIndexValues", "FrameContentSequence"),
-    ("FrameReferenceTime",),
-    ("AcquisitionNumber",),
-    ("TriggerTime",),
-    ("AcquisitionDate",),
-    ("AcquisitionTime",),
-    ("InstanceNumber",),
-)
-_DIFFUSION = ("DiffusionBValue", "DiffusionGradientOrientation")
+_APART = "put each volume in a folder of its own"
 
 
 def as_volumes(places: list[list[Frame]]) -> list[list[Frame]]:
     """From the frames at each position to the slices of each volume."""
     places = [_without_copies(frames) for frames in places]
     fewest, most = min(places, key=len), max(places, key=len)
-    if len(most) == 1:
-        return [[frame for [frame] in places]]
     if len(fewest) != len(most):
         raise ValueError(
             f"slices are missing or repeated: {len(most)} share a position with {most[0].name}, "
             f"but {len(fewest)} with {fewest[0].name}"
         )
+    if len(most) > 1:
+        return _shared_out(places)
+    slices = [frame for [frame] in places]
+    if mixture := contrasts.mixture_in(slices):
+        raise ValueError(f"its slices are of different {mixture}, and form no one volume")
+    return [slices]
 
-    firsts = _in_order(places[0])
-    volumes, wanted = [[frame] for frame in firsts], list(map(_content, firsts))
-    for frames in places[1:]:
-        alike = _by_content(frames)
-        for volume, content in zip(volumes, wanted, strict=True):
-            if not alike[content]:
+
+def _shared_out(places: list[list[Frame]]) -> list[list[Frame]]:
+    phases = [each for each in contrasts.PHASES if _is_everywhere_alike(places, each)]
+    settings = [each for each in contrasts.SETTINGS if _is_everywhere_alike(places, each)]
+    ordering = (*contrasts.NUMBERING, *phases)
+    contents = {
+        frame: (kind_of(frame), *[value_of(frame, each) for each in (*ordering, *settings)])
+        for frame in itertools.chain(*places)
+    }
+    groups = [_by_content(frames, contents.__getitem__) for frames in places]
+    volumes: list[list[Frame]] = []
+    for content, firsts in groups[0].items():
+        for frames, alike in zip(places, groups, strict=True):
+            if len(alike.get(content, ())) != len(firsts):
                 raise ValueError(
                     f"slices are missing or repeated: the position of {frames[0].name} has other "
-                    f"echoes or time points than that of {volume[0].name}"
+                    f"echoes or time points than that of {firsts[0].name}"
                 )
-            volume.append(alike[content].popleft())
-    return volumes
+        repeats = [alike[content] for alike in groups]
+        _require_one_order(repeats)
+        volumes += map(list, zip(*repeats, strict=True))
+
+    # Magnitude and phase, or original and derived, come in the order in which they were stored.
+    stored = sorted(places[0], key=lambda frame: (numbers_of(frame, INSTANCE), frame.index))
+    kinds = list(dict.fromkeys(map(kind_of, stored)))
+
+    def rank(volume: list[Frame]) -> tuple[object, ...]:
+        first = volume[0]
+        return kinds.index(kind_of(first)), [numbers_of(first, a) for a in ordering], turn_of(first)
+
+    return sorted(volumes, key=rank)
 
 
-def _in_order(frames: list[Frame]) -> list[Frame]:
-    """Magnitude and phase, or original and derived, come in the order in which they were stored."""
-    stored = sorted(frames, key=lambda frame: (_hint(frame, "InstanceNumber"), frame.index))
-    kinds = list(dict.fromkeys(map(_kind, stored)))
-
-    def rank(frame: Frame) -> tuple[int, tuple[Numbers, ...], tuple[Numbers, ...]]:
-        return kinds.index(_kind(frame)), _numbering(frame), _turn(frame)
-
-    return sorted((frame for alike in _by_content(frames).values() for frame in alike), key=rank)
+def _is_everywhere_alike(places: list[list[Frame]], attribute: Attribute) -> bool:
+    counts = (collections.Counter(value_of(f, attribute) for f in frames) for frames in places)
+    first = next(counts)
+    return len(first) > 1 and all(each == first for each in counts)
 
 
-def _by_content(frames: list[Frame]) -> dict[Hashable, collections.deque[Frame]]:
-    alike: dict[Hashable, collections.deque[Frame]] = collections.defaultdict(collections.deque)
-    turns = {frame: _turn(frame) for frame in frames}
+def _by_content(
+    frames: list[Frame], content_of: Callable[[Frame], Hashable]
+) -> dict[Hashable, list[Frame]]:
+    alike: dict[Hashable, list[Frame]] = {}
+    turns = {frame: turn_of(frame) for frame in frames}
     for frame in sorted(frames, key=turns.__getitem__):
-        earlier = alike[_content(frame)]
+        earlier = alike.setdefault(content_of(frame), [])
         if earlier and turns[earlier[-1]] == turns[frame]:
             raise ValueError(
                 f"{earlier[-1].name} and {frame.name} share a position, and nothing says which "
-                "echo or time point each is; put each volume in a folder of its own"
+                f"echo or time point each is; {_APART}"
             )
         earlier.append(frame)
     return alike
+
+
+def _require_one_order(repeats: Sequence[list[Frame]]) -> None:
+    """Each list is in order of time. Numbers that follow a pattern must give the same volumes."""
+    numbers = [[sum(numbers_of(frame, INSTANCE)) for frame in frames] for frames in repeats]
+    offsets = {tuple([number - min(each) for number in each]) for each in numbers}
+    if len(offsets) > 1 and len({tuple(sorted(each)) for each in offsets}) == 1:
+        raise ValueError(
+            f"the times and the numbers of the images that share the position of "
+            f"{repeats[0][0].name}, and of the others, give different volumes; {_APART}"
+        )
 
 
 def _without_copies(frames: list[Frame]) -> list[Frame]:
@@ -92,30 +106,3 @@ def _without_copies(frames: list[Frame]) -> list[Frame]:
         if first is frame or not filecmp.cmp(first.header.path, frame.header.path, shallow=False):
             kept.append(frame)
     return kept
-
-
-def _kind(frame: Frame) -> tuple[str, str]:
-    part = frame.stating("ComplexImageComponent", "MRImageFrameTypeSequence")
-    return frame.image_type, tags.code(part, "ComplexImageComponent")
-
-
-def _numbering(frame: Frame) -> tuple[Numbers, ...]:
-    return tuple([_hint(frame, *where) for where in _NUMBERING])
-
-
-def _content(frame: Frame) -> Hashable:
-    """What all the slices of a volume share. Some scanners number diffusion slices out of turn."""
-    diffusion = [round(value, 2) for keyword in _DIFFUSION for value in _hint(frame, keyword)]
-    return _kind(frame), _numbering(frame), tuple(diffusion)
-
-
-def _turn(frame: Frame) -> tuple[Numbers, ...]:
-    """It rises from one volume to the next, but may differ between the slices of one."""
-    return (*[_hint(frame, *where) for where in _TURN], (frame.index,))
-
-
-def _hint(frame: Frame, keyword: str, *groups: str) -> Numbers:
-    """Anonymising leaves words in times and numbers, and the other attributes may be enough."""
-    with contextlib.suppress(ValueError):
-        return frame.numbers(keyword, *groups)
-    return ()

@@ -30,12 +30,13 @@ def arranged(frames: Sequence[Frame]) -> Arrangement:
     first = frames[0]
     is_one_file = all(frame.header is first.header for frame in frames)
     is_placed = all(frame.is_placed for frame in frames)
-    if not is_placed and (not is_one_file or any(frame.is_placed for frame in frames)):
+    has_offsets = all(frame.offset is not None for frame in frames)
+    if not is_placed and (not (is_one_file or has_offsets) or any(f.is_placed for f in frames)):
         name = next(frame.name for frame in frames if not frame.is_placed)
         raise ValueError(f"{name} is not a slice with a position; read the files one by one")
     _require_alike(frames)
 
-    if is_placed or first.offset is not None:
+    if is_placed or (has_offsets and len(frames) > 1):
         volumes, placement = _by_place(frames, is_placed)
     elif first.spacing is None and may_be_slices(first.header):
         volumes, placement = [list(frames)], None
@@ -86,7 +87,9 @@ def _by_place(
     if is_placed:
         positions = np.array([frame.position for frame in frames])
     else:
-        positions = np.array([(0, 0, abs(frame.offset or 0)) for frame in frames])
+        positions = np.array([(0, 0, frame.offset) for frame in frames], float)
+        if frames[-1].header is first.header:  # with no place, a file's own order is as good as any
+            positions = np.abs(positions)
     orientation = first.orientation if is_placed and first.orientation else _AXIAL
     plane = np.reshape(orientation, (2, 3)).T
     if np.linalg.norm(np.cross(*plane.T)) < 0.5:
@@ -109,7 +112,8 @@ def _by_place(
     if first.spacing is None:
         return volumes, None
     plane = plane / np.linalg.norm(plane, axis=0) * first.spacing[::-1]
-    return volumes, Geometry.from_steps(positions[0], np.column_stack([plane, step]))
+    origin = positions[0] if is_placed else np.zeros(3)
+    return volumes, Geometry.from_steps(origin, np.column_stack([plane, step]))
 
 
 def _require_no_shift(
@@ -134,7 +138,9 @@ def _even_step(positions: Array, slices: list[Frame], normal: Array, pixel: floa
     errors = np.linalg.norm(steps - usual, axis=1)
     step = (positions[-1] - positions[0]) / (count - 1)
     drift = np.linalg.norm(positions - positions[0] - np.outer(range(count), step), axis=1)
-    if errors.max() > max(_STEP_SHARE * length, _STEP_ROUNDING) or drift.max() > TOLERANCE * length:
+    rounding = min(_STEP_ROUNDING, length / 4)
+    is_uneven = errors.max() > max(_STEP_SHARE * length, rounding)
+    if is_uneven or drift.max() > max(TOLERANCE * length, rounding):
         worst = int(errors.argmax())
         between = f"between {slices[worst].name} and {slices[worst + 1].name}"
         if abs(lengths[worst] - length) < errors[worst] / 2:

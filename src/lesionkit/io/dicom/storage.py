@@ -85,7 +85,8 @@ class Storage(NamedTuple):
         require_size((*shape, self.samples) if self.samples > 1 else shape)
         if length < needed:
             raise ValueError(f"it is truncated: too short for the shape {shape} in its header")
-        is_padding = length - needed - needed % 2 < needed / self.frame_count / 2
+        frame = needed / self.frame_count
+        is_padding = length - needed - needed % 2 < frame * min(2 / self.shape[0] + 0.01, 0.5)
         if not (self.is_compressed or is_padding):
             raise ValueError(f"it holds more pixels than the shape {shape} in its header")
 

@@ -93,6 +93,7 @@ def transforms_of(frames: Sequence[Frame]) -> list[Transform]:
     transforms: list[Transform] = [_modality(frame) for frame in frames]
     if all(isinstance(each, Linear) and each.slope == 0 for each in transforms):
         raise ValueError("its RescaleSlope is 0, which would give every pixel one value")
+    _require_no_lost_rescale(frames, transforms)
     if all(isinstance(each, Linear) and each == Linear() for each in transforms):
         mapped = [transform for frame in frames if (transform := _real_world(frame))]
         transforms = mapped if len(mapped) == len(frames) else transforms
@@ -109,6 +110,16 @@ def turned_round(transform: Transform, frame: Frame) -> Transform:
     storage = frame.header.storage
     ends = 0 if storage.dtype.kind == "f" else sum(storage.limits)
     return Linear(-transform.slope, transform.intercept + transform.slope * ends)
+
+
+def _require_no_lost_rescale(frames: Sequence[Frame], transforms: Sequence[Transform]) -> None:
+    """One CT slice without its intercept would be a thousand units off."""
+    shifts = [each.intercept for each in transforms if isinstance(each, Linear) and each.intercept]
+    if 1 < len(shifts) < len(frames) and len(set(shifts)) == 1:
+        for frame, transform in zip(frames, transforms, strict=True):
+            is_plain = isinstance(transform, Linear) and transform == Linear()
+            if is_plain and not frame.numbers("RescaleIntercept", _TRANSFORMATION):
+                raise ValueError(f"{frame.name} lacks the RescaleIntercept that the others state")
 
 
 def _modality(frame: Frame) -> Linear | Table:
@@ -163,7 +174,11 @@ def _palette(header: Header) -> Table:
     if greatest >= 2**16:
         raise ValueError(f"it has a palette for {storage.bits_stored} bits, where 16 is the most")
     indices = np.arange(least, greatest + 1, dtype=storage.dtype)
-    return Table(least, pydicom.pixels.apply_color_lut(indices, data)[:, :3])
+    colors = pydicom.pixels.apply_color_lut(indices, data)[:, :3]
+    # pydicom minds the byte order only of a segmented palette.
+    is_swapped = header.syntax == pydicom.uid.ExplicitVRBigEndian
+    is_plain = tags.has(header, "RedPaletteColorLookupTableData")
+    return Table(least, colors.byteswap() if is_swapped and is_plain else colors)
 
 
 def _length(count: int) -> int:
