@@ -1,6 +1,7 @@
 """A folder that lesionkit 0.1.0 wrote: c.png with -k 4, and then index.csv with the defaults."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -69,6 +70,16 @@ def test_a_table_that_was_edited_before_the_upgrade_survives(old, new):
     Path("out/segment.csv").write_bytes(edited)
     assert "the new one is segment-2.csv" in segment("index.csv", status=1)[0]
     assert Path("out/segment.csv").read_bytes() == edited
+
+
+def test_a_table_with_negative_numbers_is_known_as_ours():
+    for path in (Path("out/segment.csv"), Path("out/segment.jsonl")):
+        path.write_bytes(re.sub(rb"\b328\b", b"-328", path.read_bytes()))
+        os.utime(path, (WRITTEN, WRITTEN))
+    for _ in range(2):
+        printed, rows = segment("images/c.png")
+        assert ("kept" in printed, rows["b"]["pixels"]) == (False, "-328")
+    assert [path.name for path in Path("out").glob(".*.csv")] == [".format-1-segment.csv"]
 
 
 def test_its_masks_serve_as_predictions():

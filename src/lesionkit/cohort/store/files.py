@@ -75,10 +75,14 @@ class OutputFolder:
             passed.append(name)
         raise AssertionError("the names have no end")
 
-    def put(self, staged: Path, file: Written, own: Collection[Written]) -> None:
-        """`file` comes from `place_for`."""
-        if any(each.is_presumed for each in own):
-            self.remove([each for each in own if each.name == file.name])
+    def giving_way(self, own: Iterable[Written], new: Collection[Written]) -> list[Written]:
+        """Those of `own` that are still there as we wrote them, and that `new` does not repeat."""
+        same = {(file.name, file.digest) for file in new}
+        return [f for f in own if (f.name, f.digest) not in same and self.found(f.name, [f])]
+
+    def put(self, staged: Path, file: Written, old: Collection[Written]) -> None:
+        """`file` comes from `place_for`, and `old` from `giving_way`."""
+        self.remove([each for each in old if each.name == file.name and each.is_presumed])
         staged.replace(self.path / file.name)
 
     def remove(self, own: Collection[Written]) -> None:

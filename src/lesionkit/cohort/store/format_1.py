@@ -15,7 +15,7 @@ import numpy as np
 
 from lesionkit import io
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.rows import Row, as_cell, from_cell
+from lesionkit.cohort.rows import Row, from_cell
 from lesionkit.cohort.store.entries import Entry, Former, Result, State
 from lesionkit.cohort.store.files import Written
 from lesionkit.cohort.store.journal import Contents
@@ -110,10 +110,12 @@ def _rows_by_name(table: Path) -> dict[str, list[dict[str, str]]]:
 
 
 def _are_the_same(cells: list[dict[str, str]], entry: Entry) -> bool:
-    def stated(row: dict[str, Any]) -> dict[str, str]:
-        values = (item for item in row.items() if item[1] not in (None, ""))
-        own = ("name", "image", "label", "patient", "error")
-        return {key: str(as_cell(value)) for key, value in values if key not in own}
+    def stated(row: Row) -> dict[str, str]:
+        about = ("name", "image", "label", "patient", "error")
+        values = (
+            item for item in row.items() if item[0] not in about and item[1] not in (None, "")
+        )
+        return {column: from_cell(str(value)) for column, value in values}
 
     return list(map(stated, cells)) == list(map(stated, entry.rows or [{}]))
 

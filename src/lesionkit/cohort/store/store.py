@@ -134,13 +134,13 @@ class ResultStore:
             entry.earlier.append(replace(old, inputs=None, files={}))
         # One that was passed over is the user's from now on, also if it is only their input.
         own = [file for file in own if file.name not in entry.kept]
-        entry.replaced = [file for file in own if self._files.found(file.name, [file])]
+        entry.replaced = self._files.giving_way(own, result.files.values())
         entry.result, entry.former = result, None
         self.note(entry, State.DONE)
 
         for kind, file in result.files.items():
-            self._files.put(self.staging / staged[kind].name, file, own)
-        self._files.remove([file for file in own if file.name not in taken])
+            self._files.put(self.staging / staged[kind].name, file, entry.replaced)
+        self._files.remove([file for file in entry.replaced if file.name not in taken])
 
     def note(self, entry: Entry, state: State, error: str | None = None) -> None:
         """Its result, if it has one, stays."""
@@ -158,19 +158,18 @@ class ResultStore:
 
     def publish(self, names: Iterable[str]) -> dict[str, Path]:
         """Moves files that cover the whole run out of `staging`, and tells where each went."""
-        run_files, before = self._contents.run_files, dict(self._contents.run_files)
-        placed = {}
+        run_files, names = self._contents.run_files, list(names)
         for name in names:
-            own = before.get(name, [])
-            placed[name], passed = self._files.place_for(Written.of(self.staging, name), own)
-            self.kept |= dict.fromkeys(passed, placed[name].name)
-            run_files[name] = [placed[name], *(f for f in own if self._files.found(f.name, [f]))]
+            own = run_files.get(name, [])
+            file, passed = self._files.place_for(Written.of(self.staging, name), own)
+            self.kept |= dict.fromkeys(passed, file.name)
+            run_files[name] = [file, *self._files.giving_way(own, [file])]
         journal.add_run_files(self._journal, run_files)
-        for name, file in placed.items():
-            own = before.get(name, [])
-            self._files.put(self.staging / name, file, own)
-            self._files.remove([each for each in own if each.name != file.name])
-        return {name: self.folder / file.name for name, file in placed.items()}
+        for name in names:
+            file, *old = run_files[name]
+            self._files.put(self.staging / name, file, old)
+            self._files.remove([each for each in old if each.name != file.name])
+        return {name: self.folder / run_files[name][0].name for name in names}
 
     def presume(self, names: Iterable[str]) -> None:
         """Takes these for our own, in a folder whose command kept no journal in format 1."""
