@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     )
     from lesionkit.finding.api import find_tumor
     from lesionkit.finding.results import Candidate, Finding
-    from lesionkit.io import list_series, read, read_mask, write
+    from lesionkit.io import UnreadableFileError, list_series, read, read_mask, write
     from lesionkit.ops.clustering import (
         ElbowResult,
         FuzzyResult,
@@ -61,6 +61,7 @@ __all__ = [
     "Pyramid",
     "Regions",
     "Segmentation",
+    "UnreadableFileError",
     "__version__",
     "bilateral_filter",
     "box_filter",
@@ -121,7 +122,7 @@ _NAMES = {
     ),
     "finding.api": ("find_tumor",),
     "finding.results": ("Candidate", "Finding"),
-    "io": ("list_series", "read", "read_mask", "write"),
+    "io": ("UnreadableFileError", "list_series", "read", "read_mask", "write"),
     "ops.clustering": (
         "ElbowResult",
         "FuzzyResult",

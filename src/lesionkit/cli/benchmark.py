@@ -38,7 +38,8 @@ def bench(
     from lesionkit.bench import suite
     from lesionkit.bench.peers import equal_threads
     from lesionkit.bench.workloads import WORKLOADS
-    from lesionkit.cli.console import print_table
+    from lesionkit.cli.console import print_kept, print_table
+    from lesionkit.cohort.store import ResultStore
     from lesionkit.io.files import write_json
     from lesionkit.ops.color import as_gray
 
@@ -54,19 +55,23 @@ def bench(
         raise ValueError("the scans differ in size")
 
     results: list[suite.Result] = []
-    with equal_threads(threads):
+    with ResultStore.opened(output, "bench") as store, equal_threads(threads):
         for workload in chosen:
             print(workload.name, file=sys.stderr)
             results += suite.run_workload(workload, scans, seconds, cpu, batch)
         if not results:
             raise ValueError("--no-cpu leaves nothing to time: see `lesionkit info`")
-        output.mkdir(parents=True, exist_ok=True)
         settings = {"shape": scans[0].shape, "dtype": dtype, "threads": threads, "gpu_batch": batch}
-        write_json(output / "bench.json", {"machine": describe(), **settings, "results": results})
-    suite.write_chart(output / "bench.png", results)
+        record = {"machine": describe(), **settings, "results": results}
+        write_json(store.staging / "bench.json", record)
+        try:
+            suite.write_chart(store.staging / "bench.png", results)
+        finally:  # the timings are worth having without their chart
+            paths = store.publish(sorted(path.name for path in store.staging.iterdir()))
     print_table([_row(result) for result in results if result["backend"] == "cpu"])
     print_table([_row(result) for result in results if result["backend"] != "cpu"])
-    print(f"Wrote {output / 'bench.json'} and {output / 'bench.png'}")
+    print_kept(store.kept)
+    print(f"Wrote {paths['bench.json']} and {paths['bench.png']}")
     if not all(result["agrees"] for result in results):
         raise typer.Exit(1)
 

@@ -1,29 +1,47 @@
-"""What the commands print."""
+"""What the commands print. Rich is slow to import, so it is loaded only to draw a bar."""
 
+import itertools
+import sys
 from collections.abc import Sequence
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
-from rich.text import Text
+from typing import TYPE_CHECKING
 
 from lesionkit.cohort.report import format_cell
 from lesionkit.cohort.rows import Row
+from lesionkit.cohort.table import kept_remark
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
-def progress_bars() -> Progress:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+def progress_bars(auto_refresh: bool = True) -> "Progress":
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        auto_refresh=auto_refresh,
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+def print_kept(kept: dict[str, str]) -> None:
+    """Takes a store's `kept`."""
+    for name, new in kept.items():
+        print(printable(kept_remark(name, new)))
 
 
 def print_table(rows: Sequence[Row]) -> None:
     if not rows:
         return
-    table = Table(*rows[0], box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(Text(printable(format_cell(value))) for value in row.values()))
-    Console(width=200).print(table)
+    cells = [list(rows[0]), *([format_cell(value) for value in row.values()] for row in rows)]
+    lines = [[printable(cell).replace("\n", " ") for cell in line] for line in cells]
+    columns = itertools.zip_longest(*lines, fillvalue="")
+    widths = [max(map(len, column)) for column in columns]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
 
 
 def printable(text: str) -> str:

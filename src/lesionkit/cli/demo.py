@@ -10,9 +10,12 @@ import numpy as np
 
 import lesionkit as lk
 from lesionkit import plotting
-from lesionkit.cli.console import print_table
+from lesionkit.cli.console import print_kept, print_table
+from lesionkit.cohort.store import ResultStore
 from lesionkit.core import runtime
 from lesionkit.pipelines import Method
+
+_PICTURE = "demo.png"
 
 
 def run_demo(folder: Path) -> None:
@@ -33,11 +36,12 @@ def run_demo(folder: Path) -> None:
                 "NumPy reference": f"{1000 * plain:.0f} ms",
             }
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    picture = folder / "demo.png"
-    lk.write(picture, np.hstack(panels))
+    with ResultStore.opened(folder, "demo") as store:
+        lk.write(store.staging / _PICTURE, np.hstack(panels))
+        picture = store.publish([_PICTURE])[_PICTURE]
     print(f"A 512 x 512 head phantom with one bright lesion, on {runtime.describe_cpu()}:")
     print_table(rows)
+    print_kept(store.kept)
     print(
         f"Wrote {picture}: the phantom, then {', '.join(methods)}. "
         "Orange is the mask, and blue the truth."

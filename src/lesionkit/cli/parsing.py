@@ -108,4 +108,5 @@ def _type(kind: Any, about: Argument) -> Any:
         )
     if about.min is None and about.max is None:
         return kind
-    return {int: click.IntRange, float: click.FloatRange}[kind](about.min, about.max)
+    limited: Any = click.IntRange if kind is int else click.FloatRange
+    return limited(about.min, about.max)

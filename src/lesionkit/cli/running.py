@@ -1,12 +1,13 @@
 """Runs a command over its cases, and says how that went."""
 
+import collections
+import contextlib
 import sys
 from pathlib import Path
 from typing import TextIO
 
-import typer
-
-from lesionkit.cli.console import print_table, printable, progress_bars
+from lesionkit.cli.console import print_table, printable
+from lesionkit.cli.progress import RunProgress
 from lesionkit.cohort.cases import Choices
 from lesionkit.cohort.outputs import MaskFormat
 from lesionkit.cohort.runner import run_cohort
@@ -25,25 +26,20 @@ def run_and_report(
     choices: Choices,
     mask_format: MaskFormat = "auto",
 ) -> None:
-    with progress_bars() as progress:
-        bar = progress.add_task(task.command, total=None)
-        tenths_shown = 0
-
-        def on_progress(finished: int, total: int) -> None:
-            nonlocal tenths_shown
-            progress.update(bar, completed=finished, total=total)
-            if progress.disable and total >= 20 and 10 * finished // total > tenths_shown:
-                tenths_shown = 10 * finished // total
-                print(f"{finished}/{total}", file=sys.stderr)
-
-        jobs = jobs or get_num_threads()
-        outcome = run_cohort(
-            task, inputs, output, jobs, scheduler, on_progress, choices, mask_format
-        )
+    jobs = jobs or get_num_threads()
+    try:
+        with contextlib.closing(RunProgress(task.command)) as progress:
+            outcome = run_cohort(
+                task, inputs, output, jobs, scheduler, progress.show, choices, mask_format
+            )
+    except KeyboardInterrupt:
+        print("Stopped. The finished cases are kept; the same command resumes.", file=sys.stderr)
+        raise
 
     _print_each([f"warning: {case.title}: {remark}" for case, remark in outcome.warnings])
     _print_each([f"failed: {case.title}: {cause}" for case, cause in outcome.failures])
-    _print_each([f"not run: {case.title}: {cause}" for case, cause in outcome.not_run])
+    causes = collections.Counter(cause for _, cause in outcome.not_run)
+    _print_each([f"{count} not run: {cause}" for cause, count in causes.items()])
     print_table(outcome.summary)
     _print_each(outcome.kept, file=sys.stdout)
     reused = f" ({outcome.reused} from an earlier run)" if outcome.reused else ""
@@ -53,8 +49,10 @@ def run_and_report(
         f"{outcome.done} done{reused}, {len(outcome.failures)} failed{not_run}.{others} "
         f"See {outcome.table} and {outcome.report}"
     )
+    if outcome.not_run:
+        print("The same command does the rest.")
     if outcome.failures or outcome.not_run:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _print_each(lines: list[str], file: TextIO | None = None) -> None:
