@@ -205,4 +205,4 @@ def test_only_the_library_that_a_file_needs_is_imported(tmp_path):
             left -= set(sys.modules)
     """
     lines = run_python(code, *(tmp_path / f"a{suffix}" for suffix in suffixes)).stdout.splitlines()
-    assert lines == ["", "", "", "nrrd", "imagecodecs", "tifffile", "PIL", "nibabel"]
+    assert lines == ["", "", "", "nrrd", "imagecodecs", "tifffile", "PIL", ""]

@@ -1,6 +1,6 @@
 """NIfTI 1 and 2, as one file or a .hdr and .img pair, and Analyze 7.5, from which they grew.
 
-nibabel gives the header's fields unchecked. Its images would mend some fields and refuse others.
+The header's fields are taken unchecked. nibabel's images would mend some and refuse others.
 """
 
 import math
@@ -12,16 +12,11 @@ import numpy as np
 from lesionkit.core.extras import require
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
-from lesionkit.io import blocks, formats, nifti_forms, placing
+from lesionkit.io import blocks, formats, nifti_forms, nifti_header, placing
 from lesionkit.io.files import Request, open_data
+from lesionkit.io.nifti_header import EXTENSION_BYTES, NIFTI_1, NIFTI_2, RGB_DTYPES
 
-nibabel = require("nibabel", "io")
-
-_KINDS = {348: nibabel.Nifti1Header, 540: nibabel.Nifti2Header}
 _MAGIC = (b"n+1", b"ni1", b"n+2", b"ni2")
-#: Between the header and the voxels, they say that no extension follows.
-_EXTENSION_BYTES = 4
-_RGB_TYPES = {3: "RGB", 4: "RGBA"}
 _RGB_INTENTS = {3: 2003, 4: 2004}
 _CIFTI_INTENTS = range(3000, 3100)
 
@@ -32,7 +27,7 @@ def read(request: Request) -> Image:
             header = _header(file)
             if not _is_nifti(header):
                 raise ValueError("it has no NIfTI header")
-            array = _values(header, file, least_offset=header.sizeof_hdr + _EXTENSION_BYTES)
+            array = _values(header, file, least_offset=header.itemsize + EXTENSION_BYTES)
     else:
         header_path, voxels_path = formats.pair_of(request.path)
         with open_data(header_path) as file:
@@ -59,22 +54,18 @@ def read(request: Request) -> Image:
 
 def write(path: Path, image: Image) -> None:
     array, _ = placing.laid_out(image)
-    header = (nibabel.Nifti1Header if max(array.shape) < 2**15 else nibabel.Nifti2Header)()
-    header.set_data_dtype(array.dtype)
-    shape = array.shape[::-1]
+    shape, dtype, intent = array.shape[::-1], array.dtype, 0
     if image.color and array.dtype == np.uint8:
-        header.set_data_dtype(_RGB_TYPES[shape[0]])
-        shape = shape[1:]
+        shape, dtype = shape[1:], RGB_DTYPES[shape[0]]
     elif image.color:
-        header["intent_code"] = _RGB_INTENTS[shape[0]]
+        intent = _RGB_INTENTS[shape[0]]
         array, shape = np.moveaxis(array, -1, 0), (*(*shape[1:], 1, 1)[:4], shape[0])
-    header.set_data_shape(shape)
-    header.set_data_offset(header.sizeof_hdr + _EXTENSION_BYTES)
-    header.set_slope_inter(1, 0)
+    header = nifti_header.new_header(shape, dtype)
+    header["intent_code"] = intent
     if image.spacing is not None:
         nifti_forms.state(header, image.placement())
 
-    parts = (header.binaryblock, bytes(_EXTENSION_BYTES), np.ascontiguousarray(array).data)
+    parts = (header.tobytes(), bytes(EXTENSION_BYTES), np.ascontiguousarray(array).data)
     with path.open("wb") as file:
         if path.name.endswith(".gz"):
             file.write(blocks.compressed(b"".join(parts), "gzip"))
@@ -83,23 +74,23 @@ def write(path: Path, image: Image) -> None:
 
 
 def _header(file: IO[bytes]) -> Any:
-    start = blocks.start_of(file, max(_KINDS))
+    start = blocks.start_of(file, NIFTI_2)
     for order, name in (("<", "little"), (">", "big")):
         size = int.from_bytes(start[:4], name)  # type: ignore[arg-type]
-        if size not in _KINDS:
+        if size not in (NIFTI_1, NIFTI_2):
             continue
         if len(start) < size:
             raise ValueError("it is truncated within its header")
-        header = _KINDS[size](start[:size], order, check=False)
+        header = nifti_header.parsed(start[:size], order)
         if header["magic"].item() in _MAGIC:
             return header
-        if _KINDS[size] is nibabel.Nifti1Header:
-            return nibabel.Spm2AnalyzeHeader(start[:size], order, check=False)
+        if size == NIFTI_1:
+            return require("nibabel", "io").Spm2AnalyzeHeader(start[:size], order, check=False)
     raise ValueError("it has no NIfTI or Analyze header")
 
 
 def _is_nifti(header: Any) -> bool:
-    return isinstance(header, nibabel.Nifti1Header)
+    return isinstance(header, np.ndarray)
 
 
 def _intent(header: Any) -> int:
@@ -115,17 +106,8 @@ def _values(header: Any, file: IO[bytes], least_offset: int) -> Array:
     lengths = header["dim"][1 : count + 1].tolist()
     lengths[3:] = [length or 1 for length in lengths[3:]]  # old programs leave unused ones 0
     offset = max(least_offset, int(offset) if math.isfinite(offset) else 0)
-    return blocks.read_block(file, lengths[::-1], _dtype(header), blocks.encoding_of(file), offset)
-
-
-def _dtype(header: Any) -> np.dtype[Any]:
-    code, codes = int(header["datatype"]), nibabel.nifti1.data_type_codes
-    label = codes.label.get(code, str(code))
-    if label.startswith("complex"):
-        raise ValueError("it holds complex numbers; save their magnitude")
-    if code not in codes.dtype or not codes.dtype[code].itemsize:
-        raise ValueError(f"its data type, {label}, is not supported")
-    return codes.dtype[code].newbyteorder(header.endianness)
+    dtype = nifti_header.dtype_of(header)
+    return blocks.read_block(file, lengths[::-1], dtype, blocks.encoding_of(file), offset)
 
 
 def _scaled(array: Array, header: Any) -> Array:

@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit.core.extras import require
 from lesionkit.core.geometry import Geometry
 from lesionkit.core.types import Array
 from lesionkit.io import placing
-
-quaternions = require("nibabel.quaternions", "io")
 
 _QUATERNION = ("quatern_b", "quatern_c", "quatern_d")
 _OFFSET = ("qoffset_x", "qoffset_y", "qoffset_z")
@@ -73,13 +70,18 @@ def state(header: Any, placement: Geometry) -> None:
             header[name] = [*value, 1, 1, 1, 1] if name == "pixdim" else value
         return
     geometry = placement.in_3d()
-    affine = np.eye(4)
-    affine[:3] = placing.RAS_TO_LPS @ np.column_stack([geometry.steps(), geometry.origin])
-    header.set_sform(affine, _SCANNER)
+    steps, origin = placing.RAS_TO_LPS @ geometry.steps(), placing.RAS_TO_LPS @ geometry.origin
+    for row, offset, along, start in zip(_ROWS, _OFFSET, steps, origin, strict=True):
+        header[row], header[offset] = [*along, start], start
     # A qform cannot be sheared. This one keeps the first slice's plane and the voxel's volume.
-    rotation, triangle = np.linalg.qr(affine[:3, :3])
-    affine[:3, :3] = rotation * np.diag(triangle)
-    header.set_qform(affine, _SCANNER)
+    rotation, triangle = np.linalg.qr(steps)
+    rotation *= np.sign(np.diag(triangle))
+    handedness = np.sign(np.linalg.det(rotation))
+    header["pixdim"][:4] = [handedness, *np.abs(np.diag(triangle))]
+    quaternion = _quaternion_of(rotation * [1, 1, handedness])
+    for name, value in zip(_QUATERNION, quaternion[1:], strict=True):
+        header[name] = value
+    header["sform_code"] = header["qform_code"] = _SCANNER
     header["xyzt_units"] = _MILLIMETRE
 
 
@@ -92,6 +94,22 @@ def _quaternion(header: Any) -> Array:
     return np.array([math.sqrt(rest), *vector])
 
 
+def _rotation_of(quaternion: Array) -> Array:
+    first, vector = quaternion[0], quaternion[1:]
+    symmetric = (first**2 - vector @ vector) * np.eye(3) + 2 * np.outer(vector, vector)
+    return symmetric + 2 * first * np.cross(np.eye(3), vector)
+
+
+def _quaternion_of(rotation: Array) -> Array:
+    """Each row of `products` is a multiple of it, and the largest has the least rounding."""
+    trace, skew = np.trace(rotation), rotation - rotation.T
+    products = np.empty((4, 4))
+    products[0] = products[:, 0] = [1 + trace, skew[2, 1], skew[0, 2], skew[1, 0]]
+    products[1:, 1:] = rotation + rotation.T + (1 - trace) * np.eye(3)
+    row = products[products.diagonal().argmax()]
+    return row / np.linalg.norm(row) * (-1 if row[0] < 0 else 1)
+
+
 def _handedness(header: Any) -> float:
     return -1.0 if header["pixdim"][0] < 0 else 1.0
 
@@ -101,7 +119,7 @@ def _qform(header: Any, spaced: Geometry | None, scale: float) -> Geometry | Non
     if spaced is None or not np.isfinite([*origin, *(header[name] for name in _QUATERNION)]).all():
         return None
     sizes = np.multiply(spaced.in_3d().spacing, [1, 1, _handedness(header)])
-    steps = quaternions.quat2mat(_quaternion(header)) * sizes
+    steps = _rotation_of(_quaternion(header)) * sizes
     return Geometry.from_steps(placing.RAS_TO_LPS @ origin, placing.RAS_TO_LPS @ steps)
 
 
