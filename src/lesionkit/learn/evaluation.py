@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from lesionkit.core import checks as check
 from lesionkit.learn import plots
@@ -35,12 +34,15 @@ class Evaluation:
         names, probabilities = np.asarray(classes).tolist(), np.asarray(probabilities)
         labels = as_labels(labels, len(probabilities)).tolist()
         truth = np.array([names.index(check.one_of("label", label, names)) for label in labels])
-        counts = confusion_matrix(truth, probabilities.argmax(axis=1), labels=range(len(names)))
+        counts = np.zeros((len(names), len(names)), np.int64)
+        np.add.at(counts, (truth, probabilities.argmax(axis=1)), 1)
         present = np.unique(truth)
         recalls = counts.diagonal()[present] / counts.sum(axis=1)[present]
         auc = None
         if len(present) > 1:
-            auc = float(np.mean([roc_auc_score(truth == c, probabilities[:, c]) for c in present]))
+            auc = float(
+                np.mean([_area_under_roc(truth == c, probabilities[:, c]) for c in present])
+            )
         return cls(names, float(counts.trace() / len(truth)), float(recalls.mean()), auc, counts)
 
     def scores(self) -> dict[str, Any]:
@@ -54,6 +56,18 @@ class Evaluation:
     def plot(self) -> Any:
         """A Matplotlib figure of the confusion matrix."""
         return plots.confusion_figure(self.confusion, self.classes)
+
+
+def _area_under_roc(is_positive: NDArray[np.bool_], scores: NDArray[Any]) -> float:
+    """How often a positive outscores a negative, with a tie as a half.
+
+    scikit-learn has it too, but `predict` would spend most of its time on that import.
+    """
+    if not np.isfinite(scores).all():
+        raise ValueError("probabilities must be finite")
+    positives, negatives = scores[is_positive], np.sort(scores[~is_positive])
+    beaten = negatives.searchsorted(positives, "left") + negatives.searchsorted(positives, "right")
+    return float(beaten.mean() / (2 * len(negatives)))
 
 
 def evaluate(model: Any, images: Any, labels: Any, masks: Any = None) -> Evaluation:

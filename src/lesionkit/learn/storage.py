@@ -16,6 +16,10 @@ FORMAT = 2
 _HEADER = "model.json"
 
 
+class UntrustedModelError(ValueError):
+    """A saved model names Python types that the caller has not vouched for."""
+
+
 def write(path: str | os.PathLike[str], header: dict[str, Any], members: dict[str, bytes]) -> None:
     text = to_json({"format": FORMAT, "lesionkit": __version__, **header})
     with replacing(Path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:

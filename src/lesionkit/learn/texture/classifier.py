@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, asdict, dataclass, fields
+from dataclasses import KW_ONLY, asdict, dataclass
 from numbers import Integral
 from typing import Any, Literal, Self
 
@@ -17,23 +17,11 @@ from lesionkit.learn.base import ImageClassifier
 from lesionkit.learn.samples import Sample
 from lesionkit.learn.splits import patient_folds
 from lesionkit.learn.texture import svm
-from lesionkit.learn.texture.features import (
-    GLCMFeatures,
-    ImageFeatures,
-    IntensityFeatures,
-    RegionalFeatures,
-    WaveletFeatures,
-    feature_table,
-)
+from lesionkit.learn.texture.describing import describers_of, feature_table
+from lesionkit.learn.texture.predictor import SUBSTITUTE, SupportVectors, arrays_in, is_upright
 from lesionkit.learn.texture.projection import Projection, Table
 from lesionkit.learn.texture.substitutes import Substitute
 
-FEATURE_SETS: dict[str, ImageFeatures] = {
-    "regional": RegionalFeatures(),
-    "published": WaveletFeatures(),
-    "glcm": GLCMFeatures(),
-    "intensity": IntensityFeatures(),
-}
 _TUNING_FOLDS = 4
 
 
@@ -79,14 +67,14 @@ class TextureClassifier(ImageClassifier):
         kept, targets = self._checked_components(), self.classes_.searchsorted(labels)
         shares = compute_sample_weight(self.class_weight, targets)
         self.upright_ = True
-        self.feature_names_, table = feature_table(self._extractors(), samples)
+        self.feature_names_, table = feature_table(describers_of(self.features), samples)
         self.projection_ = Projection.fit(table, kept)
         points = self.projection_(table)
-        self.classifier_: svm.SupportVectors | Substitute
+        self.classifier_: SupportVectors | Substitute
         if self.classifier is None:
             folds = patient_folds(targets, groups, _TUNING_FOLDS, seed)
             tuning = svm.tune(table, targets, shares, folds, kept)
-            self.classifier_ = svm.SupportVectors.fit(points, targets, shares, tuning)
+            self.classifier_ = svm.fit(points, targets, shares, tuning)
         else:
             self.classifier_ = Substitute.fit(self.classifier, points, targets, shares, seed)
         return self
@@ -113,12 +101,6 @@ class TextureClassifier(ImageClassifier):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classifier_")
 
-    def _extractors(self) -> list[ImageFeatures]:
-        names: Any = [self.features] if check.is_scalar(self.features) else self.features
-        if len(names) == 0:
-            raise ValueError(f"features is empty; name one or more of {', '.join(FEATURE_SETS)}")
-        return [FEATURE_SETS[check.one_of("features", name, FEATURE_SETS)] for name in names]
-
     def _checked_components(self) -> float | None:
         kept = self.n_components
         if isinstance(kept, Integral):
@@ -130,7 +112,8 @@ class TextureClassifier(ImageClassifier):
         return kept
 
     def _table(self, samples: list[Sample]) -> Table:
-        return feature_table(self._extractors(), samples, self.feature_names_, self.upright_).rows
+        describers = describers_of(self.features)
+        return feature_table(describers, samples, self.feature_names_, self.upright_).rows
 
     def _probabilities(self, samples: list[Sample]) -> NDArray[np.float64]:
         return self.classifier_.predict_proba(self.projection_(self._table(samples)))
@@ -138,7 +121,7 @@ class TextureClassifier(ImageClassifier):
     def _export(self) -> tuple[dict[str, Any], dict[str, bytes]]:
         arrays, members = asdict(self.projection_), {}
         if isinstance(self.classifier_, Substitute):
-            members["classifier.skops"] = self.classifier_.to_bytes()
+            members[SUBSTITUTE] = self.classifier_.to_bytes()
         else:
             arrays |= asdict(self.classifier_)
         for name, array in arrays.items():
@@ -150,15 +133,12 @@ class TextureClassifier(ImageClassifier):
         return {"parameters": parameters, **fitted}, members
 
     def _restore(self, header: dict[str, Any], members: dict[str, bytes], trusted: Any) -> None:
-        def arrays(kind: Any) -> Any:
-            files = (io.BytesIO(members[f"{field.name}.npy"]) for field in fields(kind))
-            return kind(*(np.load(file, allow_pickle=False) for file in files))
-
         self.set_params(**header["parameters"])
-        self.upright_ = header["format"] > 1 and header["upright"]
-        self.feature_names_, self.projection_ = header["feature_names"], arrays(Projection)
-        if "classifier.skops" in members:
-            self.classifier_ = Substitute.from_bytes(members["classifier.skops"], trusted)
+        self.upright_ = is_upright(header)
+        self.feature_names_ = header["feature_names"]
+        self.projection_ = arrays_in(members, Projection)
+        if SUBSTITUTE in members:
+            self.classifier_ = Substitute.from_bytes(members[SUBSTITUTE], trusted)
             self.classifier = clone(self.classifier_.estimator)
         else:
-            self.classifier_ = arrays(svm.SupportVectors)
+            self.classifier_ = arrays_in(members, SupportVectors)

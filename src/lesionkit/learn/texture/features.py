@@ -1,9 +1,8 @@
 """scikit-learn transformers from images to rows of features."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from lesionkit.core import checks as check
-from lesionkit.core.color import AlreadyGray
-from lesionkit.learn.samples import Pixels, Sample, as_samples, naming
+from lesionkit.learn.samples import Pixels, as_samples
+from lesionkit.learn.texture.describing import REGIONAL_MAX_SIDE, feature_table, intensity_features
 from lesionkit.learn.texture.regional import Values, regional_features
 from lesionkit.ops.texture import glcm_features, wavelet_features
 
@@ -26,12 +25,12 @@ class ImageFeatures(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.feature_names_, _ = feature_table([self], as_samples(X)[:1])
+        self.feature_names_, _ = feature_table([self.describe], as_samples(X)[:1])
         return self
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        return feature_table([self], as_samples(X), self.feature_names_).rows
+        return feature_table([self.describe], as_samples(X), self.feature_names_).rows
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -83,18 +82,7 @@ class IntensityFeatures(ImageFeatures):
     """First-order statistics inside the mask, in the image's own units."""
 
     def describe(self, image: Pixels, mask: Pixels | None) -> Values:
-        names = ["mean", "std", "skewness", "kurtosis", "min", "p10", "median", "p90", "max"]
-        names = [f"intensity_{name}" for name in names]
-        values = (image.ravel() if mask is None else image[mask]).astype(np.float64)
-        values = values[np.isfinite(values)]
-        if values.size == 0:
-            return dict.fromkeys(names, math.nan)
-        mean, deviation = values.mean(), values.std()
-        scores = (values - mean) / (deviation or 1)
-        squares = scores * scores
-        moments = [mean, deviation, np.mean(squares * scores), np.mean(squares * squares)]
-        ranks = np.percentile(values, [0, 10, 50, 90, 100])
-        return dict(zip(names, [*moments, *ranks], strict=True))
+        return intensity_features(image, mask)
 
 
 @dataclass(repr=False, eq=False)
@@ -106,38 +94,7 @@ class RegionalFeatures(ImageFeatures):
         max_side: Larger images are halved until they fit, since zones are measured in pixels.
     """
 
-    max_side: int = 384
+    max_side: int = REGIONAL_MAX_SIDE
 
     def describe(self, image: Pixels, mask: Pixels | None) -> Values:
         return regional_features(image, mask, check.integer("max_side", self.max_side, 8, 2**31))
-
-
-class FeatureTable(NamedTuple):
-    names: list[str]
-    rows: NDArray[np.float64]
-
-
-def feature_table(
-    extractors: Sequence[ImageFeatures],
-    samples: list[Sample],
-    names: list[str] | None = None,
-    upright: bool = True,
-) -> FeatureTable:
-    """The names, and a row for each sample. Every sample must give the same features."""
-    rows = []
-    for position, sample in enumerate(samples):
-        with naming(samples, position):
-            image, mask = sample.load(upright)
-            values: Values = {}
-            with AlreadyGray():
-                for extractor in extractors:
-                    values |= extractor.describe(image, mask)
-            names = names or list(values)
-            if list(values) != names:
-                raise ValueError(
-                    f"an image of shape {image.shape} gives {len(values)} features where "
-                    f"{len(names)} are expected; use only slices or only volumes, and masks for "
-                    "all or for none"
-                )
-            rows.append(np.fromiter(values.values(), np.float64))
-    return FeatureTable(names or [], np.array(rows))

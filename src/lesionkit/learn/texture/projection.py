@@ -5,9 +5,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.decomposition import PCA
-from sklearn.impute import SimpleImputer
-from sklearn.preprocessing import StandardScaler
 
 Table = NDArray[np.float64]
 
@@ -27,6 +24,11 @@ class Projection:
 
     @classmethod
     def fit(cls, table: Table, n_components: float | None) -> Self:
+        # Applying a projection needs none of these, and they are slow to import.
+        from sklearn.decomposition import PCA
+        from sklearn.impute import SimpleImputer
+        from sklearn.preprocessing import StandardScaler
+
         filled = SimpleImputer(keep_empty_features=True).fit_transform(table)
         scaler = StandardScaler().fit(filled)
         scaled = scaler.transform(filled)

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from lesionkit.core.extras import require
+from lesionkit.learn.storage import UntrustedModelError
 from lesionkit.learn.texture.projection import Table
 
 #: Containers of numbers inside scikit-learn's own models, which skops does not list.
@@ -21,10 +22,6 @@ _PLAIN_DATA = (
     "sklearn.metrics._dist_metrics.EuclideanDistance64",
     "sklearn.metrics._dist_metrics.ManhattanDistance64",
 )
-
-
-class UntrustedModelError(ValueError):
-    """A saved model names Python types that the caller has not vouched for."""
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,17 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax, softmax
+from scipy.special import log_softmax
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from lesionkit.learn.splits import Split
+from lesionkit.learn.texture.predictor import SupportVectors
 from lesionkit.learn.texture.projection import Projection, Table
 
 _PENALTIES = (1.0, 10.0, 100.0)
@@ -33,25 +34,11 @@ class Tuning:
     sharpness: float
 
 
-@dataclass(frozen=True, eq=False)
-class SupportVectors:
-    """The probabilities are softmax(rbf(points, vectors) @ weights + bias)."""
-
-    vectors: Table
-    weights: Table
-    bias: Table
-    gamma: float
-
-    @classmethod
-    def fit(cls, points: Table, targets: NDArray[Any], shares: Table, tuning: Tuning) -> Self:
-        machine = SVC(C=tuning.penalty, gamma=tuning.gamma)
-        weights, bias = _one_against_rest(machine, points, targets, shares)
-        used, sharpness = weights.any(axis=1), tuning.sharpness
-        return cls(points[used], sharpness * weights[used], sharpness * bias, tuning.gamma)
-
-    def predict_proba(self, points: Table) -> Table:
-        kernel = rbf_kernel(points, self.vectors, gamma=float(self.gamma))
-        return softmax(kernel @ self.weights + self.bias, axis=1)
+def fit(points: Table, targets: NDArray[Any], shares: Table, tuning: Tuning) -> SupportVectors:
+    machine = SVC(C=tuning.penalty, gamma=tuning.gamma)
+    weights, bias = _one_against_rest(machine, points, targets, shares)
+    used, sharpness = weights.any(axis=1), tuning.sharpness
+    return SupportVectors(points[used], sharpness * weights[used], sharpness * bias, tuning.gamma)
 
 
 def tune(
