@@ -3,6 +3,7 @@
 Typer does the same, but loading it takes longer than the whole of a short run.
 """
 
+import importlib
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,12 +38,27 @@ class Option(Argument):
 
 
 class Commands(click.Group):
-    def __init__(self, help: str, *functions: Callable[..., None]) -> None:
+    """Takes each command's function as "module:name", and imports only the one that is run."""
+
+    def __init__(self, help: str, *functions: Any) -> None:
         settings = {"help_option_names": ["-h", "--help"], "show_default": True}
-        super().__init__(None, list(map(_Command, functions)), help=help, context_settings=settings)
+        super().__init__(help=help, context_settings=settings)
+        functions = tuple(
+            f if isinstance(f, str) else f"{f.__module__}:{f.__name__}" for f in functions
+        )
+        places = (function.split(":") for function in functions)
+        self._places = {name.replace("_", "-"): (module, name) for module, name in places}
+        # Click suggests from these when a command is misspelt.
+        self.commands = {name: click.Command(name) for name in self._places}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(self._places)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._places:
+            return None
+        module, name = self._places[cmd_name]
+        return _Command(getattr(importlib.import_module(module), name))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
