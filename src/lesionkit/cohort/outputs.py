@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from lesionkit import io, plotting
+from lesionkit.cohort.review import VIEWS
 from lesionkit.core.images import Image, bare, grid_of
 from lesionkit.core.types import Array
 
@@ -40,7 +41,11 @@ class Outputs:
         truth: Array | None,
         candidates: Sequence[Any] = (),
     ) -> None:
+        """Writes one slice as a picture, and the views that the report shows."""
+        from lesionkit.cohort.review.drawing import write_views  # `features` has no use for it
+
         self.picture(kind, plotting.overlay(*bare((image, mask, truth))))
+        write_views(self._path(VIEWS, ".lkv"), image, mask, truth, candidates)
 
     def picture(self, kind: str, rgb: Array) -> None:
         io.write(self._path(kind, ".png"), rgb)

@@ -1,72 +1,107 @@
-"""A self-contained HTML page of a run, worst cases first."""
+"""The self-contained page in which a run's results are reviewed."""
 
 import base64
-import io
+import hashlib
+import html
+import json
 import math
-from collections.abc import Sequence
+import string
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from lesionkit.cohort import table
+from lesionkit.cohort.review import pictures, records
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.store import Entry, State
-from lesionkit.core.extras import require
-from lesionkit.io import read
 from lesionkit.io.files import replacing
 
-MOST_PICTURES = 120
-MOST_COLUMNS = 10
-_PICTURE_SIDE = 256
+_PAGE = Path(__file__).parent / "review" / "page"
+#: They are joined into one module, in this order.
+_SCRIPTS = (
+    "text",
+    "cases",
+    "decisions",
+    "manifest",
+    "pictures",
+    "viewer",
+    "details",
+    "list",
+    "main",
+)
+_SET_APART = {
+    State.FAILED.value: "Failures",
+    State.NOT_RUN.value: "Not run",
+    records.NOT_SEARCHED: "Not searched",
+}
+_DIGITS = 4
 
 
 def write_report(
     path: Path, folder: Path, settings: Row, entries: Sequence[Entry], summary: list[Row]
 ) -> None:
-    jinja2 = require("jinja2", "cli")
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("lesionkit.cohort", ""), autoescape=True
+    """Holds one case's pictures in memory at a time."""
+    script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
+    start = string.Template(_source("page.html")).substitute(
+        command=html.escape(settings["command"]),
+        version=html.escape(settings["version"]),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=_source("page.css"),
+        overview="".join(_overview(settings, entries, summary)),
     )
-    environment.filters["cell"] = format_cell
-    results = [(entry.case, entry) for entry in entries]
-    done = sorted(((c, r) for c, r in results if r.state is State.DONE), key=_least_dice)
-    pictured = [(c, r, f) for c, r in done for kind, f in r.files.items() if "overlay" in kind]
-    pictured = [each for each in pictured if (folder / each[2].name).is_file()]
-    columns = list(dict.fromkeys(key for _, record in done for row in record.rows for key in row))
-    columns = [column for column in columns if column != "warning"]
-    page = environment.get_template("report.html").generate(
-        settings=settings,
-        summary=summary,
-        failed=[(case, record) for case, record in results if record.error],
-        warned=[
-            (case, record) for case, record in results if record.result and record.result.warning
-        ],
-        done=done,
-        scored="dice" in columns,
-        columns=columns[:MOST_COLUMNS],
-        more_columns=len(columns) > MOST_COLUMNS,
-        picture_count=min(len(pictured), MOST_PICTURES),
-        pictures=((c, r, _thumbnail(folder / f.name)) for c, r, f in pictured[:MOST_PICTURES]),
-    )
-    with (
-        replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8", errors="replace") as file,
-    ):
-        file.writelines(page)
+    folder, columns = folder.resolve(), records.columns_of(entries)
+    with replacing(path) as temporary, temporary.open("wb") as page:
+        page.write(start.encode(errors="replace"))
+        shortfall = pictures.write_pictures(page, folder, entries)
+        run = settings | shortfall._asdict()
+        run |= {"folder": str(folder), "columns": columns, "budget": pictures.BUDGET}
+        run["summary"] = summary and {key: format_cell(cell) for key, cell in summary[0].items()}
+        page.write(b'<script type="text/plain" id="data">' + _line(run))
+        page.writelines(map(_line, records.records_of(entries, columns, folder)))
+        page.write(
+            f'</script>\n<script type="module">{script}</script>\n</body>\n</html>\n'.encode()
+        )
 
 
 def format_cell(value: Any) -> str:
+    """A number has four significant digits, or all its whole ones, and never an exponent."""
     if value is None:
         return ""
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    if not isinstance(value, float) or not math.isfinite(value):
+        return str(value)
+    decimals = _DIGITS - 1 - math.floor(math.log10(abs(value) or 1))
+    return f"{value:,.{decimals}f}".rstrip("0").rstrip(".") if decimals > 0 else f"{value:,.0f}"
 
 
-def _least_dice(result: tuple[Any, Entry]) -> float:
-    _, record = result
-    return min((row.get("dice", math.inf) for row in record.rows), default=math.inf)
+def _overview(settings: Row, entries: Sequence[Entry], summary: list[Row]) -> Iterator[str]:
+    """As plain HTML, so that it can be read without scripts."""
+    for group, heading in _SET_APART.items():
+        members = (entry for entry in entries if records.group_of(entry) == group)
+        causes = [(records.title_of(entry), records.cause_of(entry)) for entry in members]
+        yield _section(heading, ("Image", "Cause"), causes)
+    if summary:
+        yield _section("Summary", summary[0], [row.values() for row in summary])
+    yield _section("Parameters", ("Name", "Value"), list(settings["parameters"].items()))
+    warned = [(records.title_of(e), e.result.warning) for e in entries if e.result]
+    yield _section("Warnings", ("Image", "Warning"), [each for each in warned if each[1]])
+    kept = [(records.title_of(e), text) for e in entries for text in table.kept_remarks(e)]
+    yield _section("Your files", ("Image", "File"), kept)
 
 
-def _thumbnail(path: Path) -> str:
-    pillow, jpeg = require("PIL.Image", "io"), io.BytesIO()
-    picture = pillow.fromarray(read(path).array)
-    picture.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE), pillow.Resampling.BOX)
-    picture.save(jpeg, "JPEG", quality=85)
-    return base64.b64encode(jpeg.getvalue()).decode()
+def _section(heading: str, header: Iterable[str], rows: Sequence[Iterable[Any]]) -> str:
+    def line(tag: str, cells: Iterable[Any]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(format_cell(cell))}" for cell in cells) + "\n"
+
+    if not rows:
+        return ""
+    body = "".join(line("td", row) for row in rows)
+    return f"<h2>{heading}</h2>\n<table>\n{line('th', header)}{body}</table>\n"
+
+
+def _line(value: Row) -> bytes:
+    """With no "<", no text can end the element that holds it."""
+    return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c").encode() + b"\n"
+
+
+def _source(name: str) -> str:
+    return (_PAGE / name).read_text(encoding="utf-8")

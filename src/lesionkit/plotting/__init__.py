@@ -21,8 +21,7 @@ def overlay(
         truth = None if truth is None else truth.squeeze(axis)
     while image.ndim > 2:
         shown = mask if truth is None or not truth.any() else truth
-        sizes = np.count_nonzero(shown, axis=tuple(range(1, shown.ndim)))
-        index = int(sizes.argmax()) if sizes.any() else len(sizes) // 2
+        index = fullest_slice(shown)
         image, mask, truth = image[index], mask[index], None if truth is None else truth[index]
 
     gray, inside = _display_levels(image), mask != 0
@@ -33,6 +32,12 @@ def overlay(
     if truth is not None:
         picture[_outline(truth != 0)] = TRUTH_COLOR
     return picture
+
+
+def fullest_slice(mask: NDArray[Any]) -> int:
+    """Along the first axis. That of an empty mask is the middle one."""
+    sizes = [np.count_nonzero(each) for each in mask]  # far quicker than with `axis`
+    return int(np.argmax(sizes)) if any(sizes) else len(sizes) // 2
 
 
 def show_overlay(image: NDArray[Any], mask: NDArray[Any], ax: Any) -> Any:
