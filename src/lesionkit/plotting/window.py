@@ -33,8 +33,8 @@ class Window(NamedTuple):
         # Below zero the least value is often padding, far from the rest.
         low = _quantile(body, _CLIPPED) if least < 0 and body[0] < body[-1] else least
         high = _quantile(body, 1 - _CLIPPED)
-        if finding.size:
-            high = max(high, _quantile(finding, 0.98))
+        if (finding := finding[finding > least]).size:
+            low, high = min(low, _quantile(finding, 0.02)), max(high, _quantile(finding, 0.98))
         return cls(low, high if high > low else low + max(1, abs(low)))
 
     def levels(self, image: Array) -> Array:
