@@ -43,13 +43,14 @@ class _Layer(NamedTuple):
     @classmethod
     def of(cls, mask: Array) -> "_Layer | None":
         """None if it is empty."""
-        slices = _extent(np.array([each.any() for each in mask]) if mask.ndim == 3 else mask.any(1))
-        if not slices:
-            return None
-        shadow = mask[slices.start : slices.stop].any(axis=0)
-        if shadow.ndim == 1:
-            return cls(mask, [slices, _extent(shadow)])
-        return cls(mask, [slices, _extent(shadow.any(axis=1)), _extent(shadow.any(axis=0))])
+        extents, shadow = [], mask
+        while shadow.ndim > 0:
+            held = np.flatnonzero(np.any(shadow, axis=tuple(range(1, shadow.ndim)))).tolist()
+            if not held:
+                return None
+            extents.append(range(held[0], held[-1] + 1))
+            shadow = np.asarray(shadow[held[0] : held[-1] + 1].any(axis=0))
+        return cls(mask, extents)
 
     @classmethod
     def of_candidate(cls, candidate: Any) -> "_Layer":
@@ -184,11 +185,6 @@ def _shrunk(image: Array, factors: list[int], join: np.ufunc) -> Array:
 
 def _index_in(plane: Plane, voxel: Voxel) -> int:
     return 0 if plane.axis is None else voxel[plane.axis]
-
-
-def _extent(is_held: Array) -> range:
-    held = np.flatnonzero(is_held).tolist()
-    return range(held[0], held[-1] + 1) if held else range(0)
 
 
 def _rounded(pixel: tuple[float, float, float]) -> tuple[float, float, float]:

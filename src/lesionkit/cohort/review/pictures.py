@@ -54,11 +54,12 @@ def write_pictures(page: IO[bytes], folder: Path, entries: Sequence[Entry]) -> S
 
 def _views(path: Path, share: int) -> tuple[bytes, bool]:
     """The whole lines that fit, if they hold a picture, and whether that is all of them."""
+    size = path.stat().st_size
     with path.open("rb") as file:
-        text, is_whole = file.read(share), not file.read(1)
+        text = file.read(min(share, size))
     text = text[: text.rfind(b"\n") + 1]
     has_picture = text.find(b"\n") < len(text) - 1
-    return text if has_picture else b"", is_whole
+    return text if has_picture else b"", size <= share
 
 
 def _png(path: Path, share: int) -> tuple[bytes, bool]:
