@@ -58,13 +58,13 @@ def segment(
 ) -> None:
     """Split images into intensity classes; write labels, mask and overlay.
 
-    The mask is the brightest class, which need not be a tumour. Masks in a manifest are taken as
-    the truth, and the result is scored against them.
+    The mask is the brightest class, which need not be a tumour. Masks in a manifest, or beside
+    their scans, are taken as the truth, and the result is scored against them.
     """
     from lesionkit.cli.running import run_and_report
     from lesionkit.cohort.tasks.classical import SegmentTask
 
-    choices = choices_of(volume, spacing, mask_name)
+    choices = choices_of(volume, spacing, mask_name, masks="scored")
     run_and_report(SegmentTask(method, k), inputs, output, jobs, scheduler, choices, mask_format)
 
 

@@ -40,7 +40,10 @@ ModelFile = Annotated[
 def find(
     inputs: Inputs,
     output: Output,
-    modality: Annotated[ModalityName, typer.Option("--modality", "-m", help="The kind of scan.")],
+    modality: Annotated[
+        ModalityName | None,
+        typer.Option("--modality", "-m", help="The kind of scan, where a manifest gives none."),
+    ] = None,
     point: Annotated[
         str | None, typer.Option(metavar="[SLICE,]ROW,COLUMN", help="A click on the tumour.")
     ] = None,
@@ -61,7 +64,8 @@ def find(
 ) -> None:
     """Find tumours; write mask and overlay, and a row of find.csv for each candidate.
 
-    Masks in a manifest are taken as the truth, and the result is scored against them.
+    Masks in a manifest, or beside their scans, are taken as the truth, and the result is scored
+    against them.
     """
     from lesionkit.cli.running import run_and_report
     from lesionkit.cohort.tasks.finding import FindTask
@@ -72,7 +76,7 @@ def find(
         numbers_in("--point", point, (2, 3)),
         numbers_in("--box", box, (4, 6)),
     )
-    choices = choices_of(volume, spacing, mask_name)
+    choices = choices_of(volume, spacing, mask_name, masks="scored", takes_modality=True)
     run_and_report(task, inputs, output, jobs, scheduler, choices, mask_format)
 
 
@@ -80,12 +84,17 @@ def evaluate(
     manifest: Manifest,
     method: Annotated[
         Literal[ModalityName, Method] | None,
-        typer.Option("--method", "--modality", "-m", help="A modality of find, or a pipeline."),
+        typer.Option(
+            "--method",
+            "--modality",
+            "-m",
+            help="A pipeline, or the modality where the manifest gives none.",
+        ),
     ] = None,
     predictions: Annotated[
         Path | None,
         typer.Option(
-            help="Score the masks in this folder instead. They are named as the images are.",
+            help="Score the masks in this folder instead. They are named after the images or the patients.",
             exists=True,
             file_okay=False,
         ),
@@ -114,7 +123,7 @@ def evaluate(
     from lesionkit.cohort.tasks.finding import EvaluateTask
 
     task = EvaluateTask(method, _absolute(predictions), _absolute(model), prediction_name)
-    choices = choices_of(volume, spacing, mask_name)
+    choices = choices_of(volume, spacing, mask_name, takes_modality=task.searches)
     run_and_report(task, [manifest], output, jobs, scheduler, choices)
 
 

@@ -29,7 +29,7 @@ def train(
     output: Output,
     model: Annotated[ModelName, typer.Option("--model", "-m", help="Its kind.")] = "texture",
     masks: Annotated[
-        bool, typer.Option(help="Use a manifest's masks. The model then needs masks to predict.")
+        bool, typer.Option(help="Use the images' masks. The model then needs masks to predict.")
     ] = True,
     test_fraction: Annotated[
         float, typer.Option(min=0, max=0.9, help="The share of patients held out; 0 for none.")
@@ -88,7 +88,7 @@ def train(
         "random_state": seed,
     }
     given = {name: value for name, value in options.items() if value is not None}
-    choices = choices_of(volume, spacing, mask_name)
+    choices = choices_of(volume, spacing, mask_name, masks="measured" if masks else "unused")
     run_training(build_model(model, given), inputs, output, choices, masks, test_fraction)
 
 
@@ -120,5 +120,5 @@ def predict(
     path = run_file_in(model, "train", MODEL_FILE) if model.is_dir() else model
     prediction = require("lesionkit.cohort.tasks.classifying", "learn")
     task = prediction.PredictTask.for_file(path, device, grad_cam)
-    choices = choices_of(volume, spacing, mask_name)
+    choices = choices_of(volume, spacing, mask_name, masks=task.mask_use)
     run_and_report(task, inputs, output, jobs, scheduler, choices)

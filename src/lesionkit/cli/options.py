@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import contextlib
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -9,7 +10,7 @@ import typer
 from lesionkit.core import checks as check
 
 if TYPE_CHECKING:
-    from lesionkit.cohort.cases import Choices
+    from lesionkit.cohort.cases import Choices, MaskUse
 
 Inputs = Annotated[
     list[Path],
@@ -64,7 +65,13 @@ MODEL_FILE = "model.lkm"
 
 
 def choices_of(
-    volume: int | None, spacing: str | None, mask_name: str | None, mask: Path | None = None
+    volume: int | None,
+    spacing: str | None,
+    mask_name: str | None,
+    mask: Path | None = None,
+    *,
+    masks: "MaskUse" = "measured",
+    takes_modality: bool = False,
 ) -> "Choices":
     """Refuses a bad option once, not for each file."""
     from lesionkit.cohort.cases import Choices
@@ -72,7 +79,13 @@ def choices_of(
     steps = numbers_in("--spacing", spacing, (1, 2, 3))
     for step in steps or ():
         check.positive("--spacing", step)
-    return Choices(volume, steps, mask_name or None, mask)
+    return Choices(volume, steps, mask_name or None, mask, masks, takes_modality, _tell)
+
+
+def _tell(line: str) -> None:
+    from lesionkit.cli.console import printable
+
+    print(printable(line), file=sys.stderr)
 
 
 def numbers_in(option: str, text: str | None, counts: tuple[int, ...]) -> tuple[float, ...] | None:

@@ -1,10 +1,15 @@
 """One image to work on, with all that says how to read it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
 from lesionkit import io
+
+#: What a command does with masks: it measures in them, only scores its result, or needs none.
+MaskUse = Literal["measured", "scored", "unused"]
 
 _UNSAFE_IN_A_NAME = re.compile(r"[^\w-]+")
 
@@ -23,6 +28,8 @@ class Case:
         mask_name: Which of the mask's segments to take.
         spacing: Millimetres that override the files' own: one number, or one for each axis.
         modality: What its row of a manifest says that it is to be searched as.
+        is_mask_found: True if the mask lay beside the scan, and nobody named it.
+        problem: Why it cannot be done, if that is known before it is read.
     """
 
     image: str
@@ -38,6 +45,8 @@ class Case:
     mask_name: str | None = None
     spacing: tuple[float, ...] | None = None
     modality: str | None = None
+    is_mask_found: bool = field(default=False, compare=False)
+    problem: str | None = field(default=None, compare=False)
 
     @property
     def paths(self) -> tuple[str, str | None, str | None]:
@@ -72,12 +81,20 @@ class Case:
 
 @dataclass(frozen=True)
 class Choices:
-    """What a command's options say of every case. A manifest's own cells come first."""
+    """What a command and its options say of every case. A manifest's own cells come first.
+
+    Attributes:
+        takes_modality: True if the command heeds a manifest's modality column.
+        tell: Takes each line that the user should read about how the inputs were understood.
+    """
 
     volume: int | None = None
     spacing: tuple[float, ...] | None = None
     mask_name: str | None = None
     mask: Path | None = None
+    masks: MaskUse = "measured"
+    takes_modality: bool = False
+    tell: Callable[[str], None] = field(default=lambda line: None, compare=False)
 
     def applied_to(self, case: Case) -> Case:
         mask = case.mask or (None if self.mask is None else str(self.mask.absolute()))
@@ -87,6 +104,7 @@ class Choices:
             spacing=self.spacing,
             mask=mask,
             mask_name=(case.mask_name or self.mask_name) if mask else None,
+            modality=case.modality if self.takes_modality else None,
         )
 
 
@@ -96,3 +114,7 @@ NO_CHOICES = Choices()
 def stem_of(path: Path) -> str:
     suffix = io.suffix_of(path) or (".dcm" if path.suffix.lower() == ".dcm" else "")
     return path.name[: len(path.name) - len(suffix)]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

@@ -1,17 +1,24 @@
 """The one way in which the commands read a case: its volume, its spacing and its masks."""
 
+import itertools
+import warnings
 from dataclasses import dataclass
 
 from lesionkit import io
 from lesionkit.cohort.cases import Case
+from lesionkit.cohort.rows import Row
 from lesionkit.core import checks as check
 from lesionkit.core.images import Image, grid_of
 from lesionkit.core.turns import turn_to_match
 from lesionkit.io import selecting
+from lesionkit.io.labels import labels_in
 from lesionkit.io.masks import holds_segments
 from lesionkit.ops.color import as_gray
 
 CHOOSE_A_MASK = "choose one with --mask-name, or in a manifest's mask_name column"
+
+_PLAIN_INSIDES = ([], [1], [255], [65535])
+_LONGEST_RUN_LISTED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +49,19 @@ class OpenCase:
         selecting.require_one_segment(mask, self.case.mask, advice)
         return self.fitted("mask", mask)
 
+    def truth(self) -> Image | None:
+        """For a command that can do without. A mask that nobody named must not stop it."""
+        case = self.case
+        if case.mask and case.is_mask_found and not case.mask_name and holds_segments(case.mask):
+            mask = selecting.read_on_scan(case.mask, self.stored)
+            try:
+                selecting.require_one_segment(mask, case.mask, CHOOSE_A_MASK)
+            except ValueError as error:
+                warnings.warn(f"it was not scored, as {error}", stacklevel=2)
+                return None
+            return self.fitted("mask", mask)
+        return self.mask()
+
     def fitted(self, role: str, mask: Image) -> Image:
         """A mask as it was read, on the grid of `image`."""
         mask = self._for_the_volume(role, mask)
@@ -69,12 +89,26 @@ class OpenCase:
 
 
 def open_case(case: Case) -> OpenCase:
+    if case.problem:
+        raise ValueError(case.problem)
     if not case.files and holds_segments(case.image):
         raise ValueError("it holds segments, not a scan; give it as the mask of its scan")
     scan = io.read(case.files or case.image)
     volumes = selecting.volumes_shape(scan)
     stored = as_gray(_chosen_volume(scan, case.volume))
     return OpenCase(case, stored, _with_spacing(stored, case.spacing), volumes)
+
+
+def labels_column(mask: Image | None, name: str = "mask_labels") -> Row:
+    """Which labels counted as inside, such as "1 2 4" or "1..300". A plain mask needs none."""
+    labels = [] if mask is None else sorted(map(int, labels_in(mask.array)))
+    if labels in _PLAIN_INSIDES:
+        return {}
+    parts: list[str] = []
+    for _, group in itertools.groupby(enumerate(labels), lambda pair: pair[1] - pair[0]):
+        run = [str(label) for _, label in group]
+        parts += run if len(run) <= _LONGEST_RUN_LISTED else [f"{run[0]}..{run[-1]}"]
+    return {name: " ".join(parts)}
 
 
 def _chosen_volume(scan: Image, index: int | None) -> Image:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from lesionkit.cohort.cases import Case
-from lesionkit.cohort.reading import open_case
+from lesionkit.cohort.reading import labels_column, open_case
+from lesionkit.cohort.rows import Row
 from lesionkit.core.images import Image
 from lesionkit.learn.samples import Sample
 
@@ -22,3 +23,7 @@ class CaseSample(Sample):
     def read(self) -> tuple[Image, Image | None]:
         opened = open_case(self.case)
         return opened.image, None if self.mask is None else opened.mask()
+
+    def mask_columns(self) -> Row:
+        """What a table says of its mask's labels."""
+        return {} if self.mask is None else labels_column(self.read()[1])

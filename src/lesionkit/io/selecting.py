@@ -8,6 +8,7 @@ import numpy as np
 
 from lesionkit.core.images import Image, grid_of
 from lesionkit.io.contours.segments import Segment, listed
+from lesionkit.io.label_maps import checked_mask
 from lesionkit.io.labels import labels_in
 from lesionkit.io.masks import holds_segments, read_mask
 from lesionkit.io.reading import PathLike
@@ -35,7 +36,7 @@ def files_of_segments_at(path: Path) -> list[Path]:
 
 
 def read_on_scan(path: PathLike, scan: Any, name: str | None = None) -> Image:
-    """Segments are placed on the scan, and a plain mask comes as it is stored.
+    """Segments are placed on the scan, and a plain mask comes as it is stored, if it is one.
 
     `name` chooses a segment, or a label by its number. Other text may describe a plain mask that
     leaves nothing to choose.
@@ -46,10 +47,9 @@ def read_on_scan(path: PathLike, scan: Any, name: str | None = None) -> Image:
         raise ValueError(f"{path} holds {len(files)} files of segments; give one's path: {names}")
     if files:
         return read_mask(files[0], like=scan if isinstance(scan, Image) else None, name=name)
-    if name is None or not name.isdecimal():
-        mask = read_mask(path)
-        if name is None or len(labels_in(mask.array)) <= 1:
-            return mask
+    mask = checked_mask(path, scan)
+    if name is None or (not name.isdecimal() and len(labels_in(mask.array)) <= 1):
+        return mask
     return read_mask(path, name=name)
 
 

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import type_of_target
 
 from lesionkit import io
 from lesionkit.core.companions import mask_of
@@ -125,6 +124,8 @@ def as_column(name: str, values: Any, count: int) -> NDArray[Any]:
 
 
 def as_labels(labels: Any, count: int) -> NDArray[Any]:
+    from sklearn.utils.multiclass import type_of_target  # it is slow to import
+
     column = as_column("labels", labels, count)
     if column.dtype == object or type_of_target(column, "labels") == "continuous":
         raise ValueError(f"labels must be class names or integers, not {column[:3].tolist()}")

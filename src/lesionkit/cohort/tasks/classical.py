@@ -7,7 +7,7 @@ import numpy as np
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.outputs import Outputs
-from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, open_case
+from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, labels_column, open_case
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
 from lesionkit.cohort.task import Task
@@ -28,9 +28,10 @@ class SegmentTask(Task):
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         opened = open_case(case)
-        truth = opened.mask()
+        truth = opened.truth()
         result = segment(opened.image, self.method, k=self.k)
         row = {
+            **labels_column(truth),
             "pixels": int(np.count_nonzero(result.mask)),
             **overlap_scores(result.mask, truth),
         }
@@ -59,8 +60,9 @@ class FeaturesTask(Task):
     measures_masks = True
 
     def plan(self, cases: list[Case]) -> list[Case]:
-        bare = [case for case in cases if not case.mask]
-        if 0 < len(bare) < len(cases):
+        sound = [case for case in cases if not case.problem]
+        bare = [case for case in sound if not case.mask]
+        if 0 < len(bare) < len(sound):
             raise ValueError(
                 f"{len(bare)} images have no mask, the first being {bare[0].title!r}; features of "
                 "regions and of whole images do not compare, so give a mask for all or for none"
@@ -71,7 +73,7 @@ class FeaturesTask(Task):
         opened = open_case(case)
         if not self.per_label:
             mask = opened.mask(f"{CHOOSE_A_MASK}, or measure each with --per-label")
-            return [self._describe(opened.image, mask)]
+            return [labels_column(mask) | self._describe(opened.image, mask)]
         rows = [
             about | (self._describe(opened.image, mask) if mask.array.any() else {"pixels": 0})
             for about, mask in _regions_of(opened)

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from lesionkit import learn
-from lesionkit.cohort.cases import Case
+from lesionkit.cohort.cases import Case, MaskUse
 from lesionkit.cohort.outputs import Outputs
-from lesionkit.cohort.reading import open_case
+from lesionkit.cohort.reading import labels_column, open_case
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.task import Task
 from lesionkit.core.extras import require
@@ -39,19 +39,25 @@ class PredictTask(Task):
             raise ValueError(f"--grad-cam needs a network, but {path} is a texture model")
         return task
 
+    @property
+    def mask_use(self) -> MaskUse:
+        return "measured" if _load(self).uses_masks_ else "unused"
+
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         model = _load(self)
         opened = open_case(case)
         image, mask = opened.image, opened.mask() if model.uses_masks_ else None
         if model.uses_masks_ and mask is None:
-            raise ValueError("the model was trained with masks; list this image's in a manifest")
+            raise ValueError(
+                "the model was trained with masks; put this image's beside it, or list it in a manifest"
+            )
         [probabilities] = model.predict_proba([(image, mask)])
         best = model.classes_[probabilities.argmax()].item()
         if self.grad_cam:
             found = model.grad_cam(image, mask, label=best)
             outputs.picture("gradcam", heat_picture(found.image, found.heat))
         columns = dict(zip(_columns(model), probabilities.tolist(), strict=True))
-        return [{"prediction": str(best), **columns}]
+        return [{**labels_column(mask), "prediction": str(best), **columns}]
 
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
         """Scores over the cases whose label is one of the model's classes."""

@@ -10,10 +10,11 @@ import numpy as np
 from lesionkit.cohort.candidates import describe_candidates
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.outputs import Outputs
-from lesionkit.cohort.reading import OpenCase, open_case
+from lesionkit.cohort.reading import OpenCase, labels_column, open_case
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.scoring import all_scores, summarize_scores
 from lesionkit.cohort.task import Task
+from lesionkit.cohort.tasks.modalities import with_modalities
 from lesionkit.cohort.tasks.predictions import read_prediction, with_predictions
 from lesionkit.core.images import Image
 from lesionkit.finding.api import ModalityName, find_tumor
@@ -22,10 +23,17 @@ from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
 
+_METHOD_OR_PREDICTIONS = (
+    f"give either --method ({', '.join(get_args(ModalityName) + get_args(Method))}) "
+    "or --predictions FOLDER"
+)
+
 
 @dataclass(frozen=True)
 class FindTask(Task):
-    modality: ModalityName
+    """`modality` is for the cases that have none of their own."""
+
+    modality: ModalityName | None
     model: str | None = None
     point: Numbers = None
     box: Numbers = None
@@ -34,15 +42,21 @@ class FindTask(Task):
     kinds = ("mask", "overlay")
 
     def __post_init__(self) -> None:
-        _check_model(self.modality, self.model)
+        _check_model(self.model)
         if self.point and self.box:
             raise ValueError("give --point or --box, not both")
+
+    def plan(self, cases: list[Case]) -> list[Case]:
+        advice = f"give --modality ({', '.join(get_args(ModalityName))})"
+        return with_modalities(cases, self.modality, self.model, advice)
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         """A row for each candidate. The first also describes and scores the mask."""
         opened = open_case(case)
-        image, truth = opened.image, opened.mask()
-        found = find_tumor(image, self.modality, point=self.point, box=self.box, model=self.model)
+        image, truth = opened.image, opened.truth()
+        modality, model = _search_for(case, self.modality, self.model)
+        found = find_tumor(image, modality, point=self.point, box=self.box, model=model)
+        about = {"modality": modality, **labels_column(truth)}
         first = {
             "pixels": int(np.count_nonzero(found.mask)),
             **all_scores(found.mask, truth),
@@ -50,7 +64,7 @@ class FindTask(Task):
         outputs.mask("mask", found.mask, opened.source, {1: "Tumor"})
         outputs.overlay("overlay", found.image, found.mask, truth, found.candidates)
         rows = describe_candidates(found)
-        return [first | (rows[0] if rows else {}), *rows[1:]]
+        return [about | first | (rows[0] if rows else {}), *(about | row for row in rows[1:])]
 
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
         sizes = [row["pixels"] for row in rows if "pixels" in row]
@@ -70,12 +84,18 @@ class EvaluateTask(Task):
     measures_masks = True
 
     def __post_init__(self) -> None:
-        if (self.method is None) == (self.predictions is None):
-            methods = ", ".join(get_args(ModalityName) + get_args(Method))
-            raise ValueError(f"give either --method ({methods}) or --predictions FOLDER")
+        if self.method is not None and self.predictions is not None:
+            raise ValueError(_METHOD_OR_PREDICTIONS)
         if self.prediction_name and self.predictions is None:
             raise ValueError("--prediction-name needs --predictions FOLDER")
-        _check_model(self.method, self.model)
+        if self.model is not None and not self.searches:
+            raise ValueError(f"--model is {self.model}, but only t1ce takes one; omit it")
+        _check_model(self.model)
+
+    @property
+    def searches(self) -> bool:
+        """False if it scores a pipeline, or the masks of another program."""
+        return self.predictions is None and self.method not in get_args(Method)
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         opened = open_case(case)
@@ -83,11 +103,14 @@ class EvaluateTask(Task):
         if truth is None:
             raise ValueError("it has no true mask; name one in the manifest's mask column")
         found, about = self._predict(opened)
-        row = all_scores(found, truth) | {"pixels": int(np.count_nonzero(found))} | about
+        row = labels_column(truth) | all_scores(found, truth)
+        row |= {"pixels": int(np.count_nonzero(found))} | about
         outputs.overlay("overlay", image, found, truth)
         return [row]
 
     def plan(self, cases: list[Case]) -> list[Case]:
+        if self.searches:
+            return with_modalities(cases, self.method, self.model, _METHOD_OR_PREDICTIONS)
         return with_predictions(cases, Path(self.predictions)) if self.predictions else cases
 
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
@@ -95,20 +118,28 @@ class EvaluateTask(Task):
 
     def _predict(self, opened: OpenCase) -> tuple[Image, Row]:
         image, path = opened.image, opened.case.prediction
+        if self.searches:
+            modality, model = _search_for(opened.case, self.method, self.model)
+            return find_tumor(image, modality, model=model).mask, {"modality": modality}
         if self.predictions is None:
-            if self.method in get_args(Method):
-                return segment(image, cast(Method, self.method)).mask, {}
-            return find_tumor(image, cast(ModalityName, self.method), model=self.model).mask, {}
+            return segment(image, cast(Method, self.method)).mask, {}
         if path is None:
             nothing = Image(np.zeros(image.shape, bool), image.spacing, image.geometry)
             return nothing, {"prediction": ""}
         mask = read_prediction(path, opened, self.prediction_name)
-        return mask != 0, {"prediction": str(Path(path).relative_to(self.predictions))}
+        about = {"prediction": str(Path(path).relative_to(self.predictions))}
+        return mask != 0, about | labels_column(mask, "prediction_labels")
 
 
-def _check_model(method: str | None, model: str | None) -> None:
+def _search_for(
+    case: Case, usual: str | None, model: str | None
+) -> tuple[ModalityName, str | None]:
+    """What the case is searched as, and with which model."""
+    modality = cast(ModalityName, case.modality or usual)
+    return modality, model if modality == "t1ce" else None
+
+
+def _check_model(model: str | None) -> None:
     """Refuses a bad model once, not for each file."""
     if model is not None:
-        if method != "t1ce":
-            raise ValueError(f"--model is {model}, but only t1ce takes one; omit it")
         load(model)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lesionkit import io
 from lesionkit.cohort.cases import Case, stem_of
-from lesionkit.cohort.collecting import without_data_files
+from lesionkit.cohort.collecting.folders import without_data_files
 from lesionkit.cohort.reading import OpenCase
 from lesionkit.cohort.store import entries_in
 from lesionkit.cohort.store.identity import Index
@@ -25,8 +25,11 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
     listed, named = Index(entries_in(folder), folder), _files_by_name(folder, cases)
     owners: dict[Path, Case] = {}
     paired = []
+    by_patient = _names_after_patients(cases)
     for case in cases:
-        found = next(filter(None, _candidates(case, folder, listed, named)), set())
+        found = next(
+            filter(None, _candidates(case, folder, listed, named, by_patient[case])), set()
+        )
         if len(found) > 1:
             raise ValueError(f"{case.title} has several predictions: {sorted(map(str, found))}")
         for path in found:
@@ -40,7 +43,7 @@ def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
     if not owners:
         raise ValueError(
             f"{folder} holds no prediction for any image; "
-            "for scan.png, name it scan.png or scan_mask.png"
+            "for scan.png, name it scan.png or scan_mask.png, or after its patient"
         )
     return paired
 
@@ -58,7 +61,7 @@ def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
 
 
 def _candidates(
-    case: Case, folder: Path, listed: Index, named: dict[str, set[Path]]
+    case: Case, folder: Path, listed: Index, named: dict[str, set[Path]], patient_names: list[str]
 ) -> Iterator[set[Path]]:
     """The files that each way of pairing gives, the surest way first."""
     for entries in (listed.with_its_mask, listed.with_any_mask):
@@ -66,7 +69,7 @@ def _candidates(
             folder / entry.files["mask"].name for entry in entries(case) if "mask" in entry.files
         )
         yield set(filter(Path.is_file, masks))
-    for name in _names_for(case):
+    for name in itertools.chain(_names_for(case), patient_names):
         yield set(filter(_is_a_mask, named.get(name, ())))
 
 
@@ -87,6 +90,21 @@ def _files_by_name(folder: Path, cases: list[Case]) -> dict[str, set[Path]]:
             stem = stem_of(path).removesuffix(".seg")
             files[(path.parent.relative_to(folder) / stem).as_posix()].add(path)
     return files
+
+
+def _names_after_patients(cases: list[Case]) -> dict[Case, list[str]]:
+    """A patient's name alone will do only if the patient has one scan."""
+    scans = collections.defaultdict(set)
+    for case in cases:
+        scans[case.patient].add((case.image, case.series))
+    names: dict[Case, list[str]] = {}
+    for case in cases:
+        patient = case.patient
+        stems = [f"{patient}_{case.stem}", f"{patient}/{case.stem}"] if patient else []
+        if patient and len(scans[patient]) == 1:
+            stems.append(patient)
+        names[case] = [stem + ending for stem in stems for ending in ("_mask", "", "_seg", "_pred")]
+    return names
 
 
 def _names_for(case: Case) -> Iterator[str]:
