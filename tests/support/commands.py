@@ -1,8 +1,8 @@
 """Runs the command in this process, and writes the scans and contours that it reads."""
 
 import numpy as np
+from click.testing import CliRunner
 from pydicom.uid import RTStructureSetStorage
-from typer.testing import CliRunner
 
 from lesionkit.cli.app import app
 from support import dicom

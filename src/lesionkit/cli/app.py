@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from lesionkit.cli import finding, learning
 from lesionkit.cli.benchmark import bench
 from lesionkit.cli.options import (
@@ -18,22 +16,13 @@ from lesionkit.cli.options import (
     Volume,
     choices_of,
 )
+from lesionkit.cli.parsing import Commands, Option
 from lesionkit.core import runtime
 from lesionkit.ops.clustering import MAX_CLASSES
 from lesionkit.ops.texture.options import MAX_LEVELS, Binning, feature_names
 from lesionkit.pipelines import Method
 
-app = typer.Typer(
-    help="Classical tumour segmentation and texture analysis. For research, not diagnosis.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
-
-@app.command()
 def demo(output: Output = Path("lesionkit-demo")) -> None:
     """Segment a generated head, write a picture and print timings."""
     from lesionkit.cli.demo import run_demo
@@ -41,14 +30,11 @@ def demo(output: Output = Path("lesionkit-demo")) -> None:
     run_demo(output)
 
 
-@app.command()
 def segment(
     inputs: Inputs,
     output: Output,
-    method: Annotated[
-        Method, typer.Option("--method", "-m", help="The published pipeline.")
-    ] = "kmeans",
-    k: Annotated[int, typer.Option("--k", "-k", min=2, max=MAX_CLASSES, help="Classes.")] = 3,
+    method: Annotated[Method, Option("--method", "-m", help="The published pipeline.")] = "kmeans",
+    k: Annotated[int, Option("--k", "-k", min=2, max=MAX_CLASSES, help="Classes.")] = 3,
     mask_format: Format = "auto",
     volume: Volume = None,
     spacing: Spacing = None,
@@ -68,31 +54,23 @@ def segment(
     run_and_report(SegmentTask(method, k), inputs, output, jobs, scheduler, choices, mask_format)
 
 
-app.command()(finding.find)
-app.command()(finding.evaluate)
-app.command()(finding.train_finder)
-
-
-@app.command()
 def features(
     inputs: Inputs,
     output: Output,
     mask: Annotated[
         Path | None,
-        typer.Option(help="The region for images that have no mask in a manifest.", exists=True),
+        Option(help="The region for images that have no mask in a manifest.", exists=True),
     ] = None,
     levels: Annotated[
-        int | None, typer.Option(min=1, max=MAX_LEVELS, help="Grey levels. [default: 32]")
+        int | None, Option(min=1, max=MAX_LEVELS, help="Grey levels. [default: 32]")
     ] = None,
     bin_width: Annotated[
-        float | None, typer.Option(help="Bins of this width instead of --levels.")
+        float | None, Option(help="Bins of this width instead of --levels.")
     ] = None,
-    names: Annotated[
-        str, typer.Option("--features", help="GLCM features, separated by commas.")
-    ] = "all",
-    wavelet: Annotated[bool, typer.Option(help="Add the 48 wavelet features.")] = True,
+    names: Annotated[str, Option("--features", help="GLCM features, separated by commas.")] = "all",
+    wavelet: Annotated[bool, Option(help="Add the 48 wavelet features.")] = True,
     per_label: Annotated[
-        bool, typer.Option("--per-label", help="A row for each label or segment of the mask.")
+        bool, Option("--per-label", help="A row for each label or segment of the mask.")
     ] = False,
     volume: Volume = None,
     spacing: Spacing = None,
@@ -115,12 +93,21 @@ def features(
     run_and_report(task, inputs, output, jobs, scheduler, choices)
 
 
-app.command()(learning.train)
-app.command()(learning.predict)
-app.command()(bench)
-
-
-@app.command()
 def info() -> None:
     """Show the version and the state of each backend."""
     runtime.show_config()
+
+
+app = Commands(
+    "Classical tumour segmentation and texture analysis. For research, not diagnosis.",
+    demo,
+    segment,
+    finding.find,
+    finding.evaluate,
+    finding.train_finder,
+    features,
+    learning.train,
+    learning.predict,
+    bench,
+    info,
+)

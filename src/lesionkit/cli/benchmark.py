@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import typer
 
 import lesionkit as lk
 from lesionkit.cli.options import Output
+from lesionkit.cli.parsing import Argument, Option
 from lesionkit.core.dtypes import holds
 from lesionkit.core.runtime import describe
 from lesionkit.core.types import Array
@@ -18,18 +18,18 @@ DType = Literal["uint8", "uint16", "int16", "float32", "float64"]
 
 def bench(
     images: Annotated[
-        list[Path] | None, typer.Argument(help="Scans of one size to time on. [default: phantoms]")
+        list[Path] | None, Argument(help="Scans of one size to time on. [default: phantoms]")
     ] = None,
     output: Output = Path("lesionkit-bench"),
     only: Annotated[
-        list[str] | None, typer.Option(help="Operations whose name starts with this.")
+        list[str] | None, Option(help="Operations whose name starts with this.")
     ] = None,
     dtype: DType = "uint8",
-    size: Annotated[int, typer.Option(min=32, max=8192, help="The side of the phantoms.")] = 512,
-    threads: Annotated[int, typer.Option(min=1, max=1024, help="For lesionkit and its peers.")] = 1,
-    cpu: Annotated[bool, typer.Option(help="Time the CPU backend too.")] = True,
-    batch: Annotated[int, typer.Option(min=1, help="Images per call on a GPU.")] = 256,
-    seconds: Annotated[float, typer.Option(min=0, help="For each measurement.")] = 0.1,
+    size: Annotated[int, Option(min=32, max=8192, help="The side of the phantoms.")] = 512,
+    threads: Annotated[int, Option(min=1, max=1024, help="For lesionkit and its peers.")] = 1,
+    cpu: Annotated[bool, Option(help="Time the CPU backend too.")] = True,
+    batch: Annotated[int, Option(min=1, help="Images per call on a GPU.")] = 256,
+    seconds: Annotated[float, Option(min=0, help="For each measurement.")] = 0.1,
 ) -> None:
     """Time each operation on each backend, beside the reference and any installed peers.
 
@@ -73,7 +73,7 @@ def bench(
     print_kept(store.kept)
     print(f"Wrote {paths['bench.json']} and {paths['bench.png']}")
     if not all(result["agrees"] for result in results):
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _as_dtype(scan: Array, dtype: str) -> Array:

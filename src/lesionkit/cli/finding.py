@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 from lesionkit.cli.options import (
     Format,
     Inputs,
@@ -17,6 +15,7 @@ from lesionkit.cli.options import (
     choices_of,
     numbers_in,
 )
+from lesionkit.cli.parsing import Argument, Option
 from lesionkit.core.extras import require
 from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method
@@ -25,7 +24,7 @@ TRAINING_STEPS = 6000
 
 Manifest = Annotated[
     Path,
-    typer.Argument(
+    Argument(
         help="A CSV manifest (image,mask,label,patient) with true masks.",
         exists=True,
         dir_okay=False,
@@ -33,7 +32,7 @@ Manifest = Annotated[
 ]
 ModelFile = Annotated[
     Path | None,
-    typer.Option(help="For t1ce, a model from train-finder.", exists=True, dir_okay=False),
+    Option(help="For t1ce, a model from train-finder.", exists=True, dir_okay=False),
 ]
 
 
@@ -42,14 +41,14 @@ def find(
     output: Output,
     modality: Annotated[
         ModalityName | None,
-        typer.Option("--modality", "-m", help="The kind of scan, where a manifest gives none."),
+        Option("--modality", "-m", help="The kind of scan, where a manifest gives none."),
     ] = None,
     point: Annotated[
-        str | None, typer.Option(metavar="[SLICE,]ROW,COLUMN", help="A click on the tumour.")
+        str | None, Option(metavar="[SLICE,]ROW,COLUMN", help="A click on the tumour.")
     ] = None,
     box: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="START...,STOP...",
             help="A box around the tumour: its first index on each axis, then one past its last.",
         ),
@@ -84,7 +83,7 @@ def evaluate(
     manifest: Manifest,
     method: Annotated[
         Literal[ModalityName, Method] | None,
-        typer.Option(
+        Option(
             "--method",
             "--modality",
             "-m",
@@ -93,15 +92,16 @@ def evaluate(
     ] = None,
     predictions: Annotated[
         Path | None,
-        typer.Option(
-            help="Score the masks in this folder instead. They are named after the images or the patients.",
+        Option(
+            help="Score the masks in this folder instead. "
+            "They are named after the images or the patients.",
             exists=True,
             file_okay=False,
         ),
     ] = None,
     prediction_name: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="The segment to take from each prediction. [default: its only one, or else the "
             "one named as the true mask is]",
@@ -130,11 +130,11 @@ def evaluate(
 def train_finder(
     manifest: Manifest,
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The model file to write (.npz).", dir_okay=False)
+        Path, Option("--output", "-o", help="The model file to write (.npz).", dir_okay=False)
     ],
-    steps: Annotated[int, typer.Option(min=2, help="Batches of 16 slices.")] = TRAINING_STEPS,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes every random choice.")] = 0,
-    credit: Annotated[str, typer.Option(help="The source of the data, kept in the file.")] = "",
+    steps: Annotated[int, Option(min=2, help="Batches of 16 slices.")] = TRAINING_STEPS,
+    seed: Annotated[int, Option(min=0, help="Fixes every random choice.")] = 0,
+    credit: Annotated[str, Option(help="The source of the data, kept in the file.")] = "",
     volume: Volume = None,
     spacing: Spacing = None,
     mask_name: MaskName = None,

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 from lesionkit.cli.options import (
     MODEL_FILE,
     Inputs,
@@ -17,6 +15,7 @@ from lesionkit.cli.options import (
     Volume,
     choices_of,
 )
+from lesionkit.cli.parsing import Option
 from lesionkit.pipelines import Method
 
 ClassifierName = Literal["svm", "knn", "forest", "tree"]
@@ -27,40 +26,40 @@ _DEVICE_HELP = "Networks: auto, cpu, cuda or cuda:N."
 def train(
     inputs: Inputs,
     output: Output,
-    model: Annotated[ModelName, typer.Option("--model", "-m", help="Its kind.")] = "texture",
+    model: Annotated[ModelName, Option("--model", "-m", help="Its kind.")] = "texture",
     masks: Annotated[
-        bool, typer.Option(help="Use the images' masks. The model then needs masks to predict.")
+        bool, Option(help="Use the images' masks. The model then needs masks to predict.")
     ] = True,
     test_fraction: Annotated[
-        float, typer.Option(min=0, max=0.9, help="The share of patients held out; 0 for none.")
+        float, Option(min=0, max=0.9, help="The share of patients held out; 0 for none.")
     ] = 0.2,
-    seed: Annotated[int, typer.Option(min=0, help="For the split and the training.")] = 0,
+    seed: Annotated[int, Option(min=0, help="For the split and the training.")] = 0,
     features: Annotated[
         str | None,
-        typer.Option(help="Texture: regional (default), published, glcm, intensity; or several."),
+        Option(help="Texture: regional (default), published, glcm, intensity; or several."),
     ] = None,
     classifier: Annotated[
-        ClassifierName | None, typer.Option(help="Texture: what follows PCA. [default: svm]")
+        ClassifierName | None, Option(help="Texture: what follows PCA. [default: svm]")
     ] = None,
-    epochs: Annotated[int | None, typer.Option(help="Networks. [default: 12; cnn 30]")] = None,
-    batch_size: Annotated[int | None, typer.Option(help="Networks. [default: 16]")] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="Networks: the peak rate.")] = None,
+    epochs: Annotated[int | None, Option(help="Networks. [default: 12; cnn 30]")] = None,
+    batch_size: Annotated[int | None, Option(help="Networks. [default: 16]")] = None,
+    learning_rate: Annotated[float | None, Option(help="Networks: the peak rate.")] = None,
     size: Annotated[
-        int | None, typer.Option(help="Networks: the input's side. [default: 288; cnn 128]")
+        int | None, Option(help="Networks: the input's side. [default: 288; cnn 128]")
     ] = None,
     clustering: Annotated[
-        Method | None, typer.Option(help="Networks: replace pixels by their class's centre.")
+        Method | None, Option(help="Networks: replace pixels by their class's centre.")
     ] = None,
-    device: Annotated[str | None, typer.Option(help=_DEVICE_HELP)] = None,
-    workers: Annotated[int | None, typer.Option(help="Networks: loader processes.")] = None,
+    device: Annotated[str | None, Option(help=_DEVICE_HELP)] = None,
+    workers: Annotated[int | None, Option(help="Networks: loader processes.")] = None,
     backbone: Annotated[
-        str | None, typer.Option(help="ResNet: its name in timm. [default: resnet50.a1_in1k]")
+        str | None, Option(help="ResNet: its name in timm. [default: resnet50.a1_in1k]")
     ] = None,
     weights: Annotated[
         Path | None,
-        typer.Option(help="ResNet: a local file instead of the hub.", exists=True, dir_okay=False),
+        Option(help="ResNet: a local file instead of the hub.", exists=True, dir_okay=False),
     ] = None,
-    frozen: Annotated[bool, typer.Option("--frozen", help="ResNet: train only the head.")] = False,
+    frozen: Annotated[bool, Option("--frozen", help="ResNet: train only the head.")] = False,
     volume: Volume = None,
     spacing: Spacing = None,
     mask_name: MaskName = None,
@@ -97,12 +96,12 @@ def predict(
     output: Output,
     model: Annotated[
         Path,
-        typer.Option("--model", "-m", help="A saved model, or the folder of `train`.", exists=True),
+        Option("--model", "-m", help="A saved model, or the folder of `train`.", exists=True),
     ],
     grad_cam: Annotated[
-        bool, typer.Option("--grad-cam", help="Networks: write a picture of the evidence.")
+        bool, Option("--grad-cam", help="Networks: write a picture of the evidence.")
     ] = False,
-    device: Annotated[str, typer.Option(help=_DEVICE_HELP)] = "auto",
+    device: Annotated[str, Option(help=_DEVICE_HELP)] = "auto",
     volume: Volume = None,
     spacing: Spacing = None,
     mask_name: MaskName = None,

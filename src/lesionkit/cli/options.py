@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
-
+from lesionkit.cli.parsing import Argument, Option
 from lesionkit.core import checks as check
 
 if TYPE_CHECKING:
@@ -14,24 +13,22 @@ if TYPE_CHECKING:
 
 Inputs = Annotated[
     list[Path],
-    typer.Argument(help="Image files, folders, or CSV manifests (image,mask,label,patient)."),
+    Argument(help="Image files, folders, or CSV manifests (image,mask,label,patient)."),
 ]
 Output = Annotated[
-    Path, typer.Option("--output", "-o", help="The folder to write into.", file_okay=False)
+    Path, Option("--output", "-o", help="The folder to write into.", file_okay=False)
 ]
 Jobs = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", min=1, help="Worker processes. [default: one per core]"),
+    Option("--jobs", "-j", min=1, help="Worker processes. [default: one per core]"),
 ]
 Scheduler = Annotated[
     str | None,
-    typer.Option(
-        metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files."
-    ),
+    Option(metavar="ADDRESS", help="Run on this Dask cluster, which must see the same files."),
 ]
 Volume = Annotated[
     int | None,
-    typer.Option(
+    Option(
         min=0,
         metavar="N",
         help="The echo, time point or sequence of a scan that holds several, counted from 0.",
@@ -39,7 +36,7 @@ Volume = Annotated[
 ]
 Spacing = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="MM[,MM...]",
         help="Millimetres between voxels, in place of what the files state: one number, or "
         "[SLICE,]ROW,COLUMN.",
@@ -47,13 +44,13 @@ Spacing = Annotated[
 ]
 MaskName = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="NAME", help="The segment to take from an RTSTRUCT, DICOM SEG or .seg.nrrd mask."
     ),
 ]
 Format = Annotated[
     Literal["auto", "dicom-seg"],
-    typer.Option(
+    Option(
         "--format",
         help="Of the masks. auto is NIfTI or PNG. dicom-seg needs DICOM scans, and its files name "
         "the patient and the study.",

@@ -19,7 +19,7 @@ _USE_A_MANIFEST = "say which belong together in a manifest with the columns imag
 
 def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
     """The case of each scan, and of each mask that cannot be given to one."""
-    if choices.mask:
+    if choices.mask and choices.mask.is_file():
         found = [
             each for each in found if each.is_given or each.case.image != absolute(choices.mask)
         ]

@@ -49,7 +49,7 @@ class PredictTask(Task):
         image, mask = opened.image, opened.mask() if model.uses_masks_ else None
         if model.uses_masks_ and mask is None:
             raise ValueError(
-                "the model was trained with masks; put this image's beside it, or list it in a manifest"
+                "the model was trained with masks; put one beside it, or in a manifest"
             )
         [probabilities] = model.predict_proba([(image, mask)])
         best = model.classes_[probabilities.argmax()].item()

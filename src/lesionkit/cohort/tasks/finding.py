@@ -18,7 +18,6 @@ from lesionkit.cohort.tasks.modalities import with_modalities
 from lesionkit.cohort.tasks.predictions import read_prediction, with_predictions
 from lesionkit.core.images import Image
 from lesionkit.finding.api import ModalityName, find_tumor
-from lesionkit.finding.model import load
 from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
@@ -42,7 +41,6 @@ class FindTask(Task):
     kinds = ("mask", "overlay")
 
     def __post_init__(self) -> None:
-        _check_model(self.model)
         if self.point and self.box:
             raise ValueError("give --point or --box, not both")
 
@@ -90,7 +88,6 @@ class EvaluateTask(Task):
             raise ValueError("--prediction-name needs --predictions FOLDER")
         if self.model is not None and not self.searches:
             raise ValueError(f"--model is {self.model}, but only t1ce takes one; omit it")
-        _check_model(self.model)
 
     @property
     def searches(self) -> bool:
@@ -137,9 +134,3 @@ def _search_for(
     """What the case is searched as, and with which model."""
     modality = cast(ModalityName, case.modality or usual)
     return modality, model if modality == "t1ce" else None
-
-
-def _check_model(model: str | None) -> None:
-    """Refuses a bad model once, not for each file."""
-    if model is not None:
-        load(model)

@@ -5,6 +5,7 @@ from typing import get_args
 
 from lesionkit.cohort.cases import Case
 from lesionkit.finding.api import ModalityName
+from lesionkit.finding.model import load
 from lesionkit.io.manifest import letters_of
 
 _NAMES = get_args(ModalityName)
@@ -24,8 +25,10 @@ def with_modalities(
     used = {case.modality or usual for case in cases}
     if used == {None}:
         raise ValueError(f"{advice}, or a manifest with a modality column of {', '.join(_NAMES)}")
-    if model is not None and "t1ce" not in used:
-        raise ValueError(f"--model is {model}, but only t1ce takes one; omit it")
+    if model is not None:
+        if "t1ce" not in used:
+            raise ValueError(f"--model is {model}, but only t1ce takes one; omit it")
+        load(model)  # refuses a bad model once, not for each file
     return cases
 
 
