@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,18 +16,22 @@ from lesionkit.core.images import Image
 from lesionkit.io.selecting import count_volumes, read_on_scan, segments_of
 from lesionkit.ops.regions import regions
 from lesionkit.ops.texture import glcm_features, wavelet_features
-from lesionkit.pipelines import Method, segment
+
+if TYPE_CHECKING:
+    from lesionkit.pipelines import Method
 
 
 @dataclass(frozen=True)
 class SegmentTask(Task):
-    method: Method
+    method: "Method"
     k: int
 
     command = "segment"
     kinds = ("labels", "mask", "edges", "overlay")
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
+        from lesionkit.pipelines import segment  # `features` need not load its operations
+
         opened = open_case(case)
         truth = opened.truth()
         result = segment(opened.image, self.method, k=self.k)
