@@ -17,7 +17,7 @@ from lesionkit.ops.color import as_gray
 
 CHOOSE_A_MASK = "choose one with --mask-name, or in a manifest's mask_name column"
 
-_PLAIN_INSIDES = ([], [1], [255], [65535])
+_PLAIN_INSIDES = ((), (1,), (255,), (65535,))
 _LONGEST_RUN_LISTED = 10
 
 
@@ -102,7 +102,7 @@ def open_case(case: Case) -> OpenCase:
 def labels_column(mask: Image | None, name: str = "mask_labels") -> Row:
     """Which labels counted as inside, such as "1 2 4" or "1..300". A plain mask needs none."""
     labels = [] if mask is None else sorted(map(int, labels_in(mask.array)))
-    if labels in _PLAIN_INSIDES:
+    if tuple(labels) in _PLAIN_INSIDES:
         return {}
     parts: list[str] = []
     for _, group in itertools.groupby(enumerate(labels), lambda pair: pair[1] - pair[0]):

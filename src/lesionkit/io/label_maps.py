@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lesionkit.core.images import Image
+from lesionkit.core.images import Image, grid_of, placed
 from lesionkit.core.types import Array
 from lesionkit.io.files import UnreadableFileError
 from lesionkit.io.labels import labels_in
@@ -50,8 +50,8 @@ def is_grey(values: Array) -> bool:
         for beside in (plane[1:, :-1][inside], plane[:-1, 1:][inside]):
             jumps = np.abs(np.searchsorted(levels, beside) - ranks) * (beside != 0)
             is_at_border |= jumps > 0
-            steps += np.count_nonzero(jumps == 1)
-            changes += np.count_nonzero(jumps)
+            steps += int(np.count_nonzero(jumps == 1))
+            changes += int(np.count_nonzero(jumps))
         sizes += np.bincount(ranks, minlength=len(levels))
         borders += np.bincount(ranks[is_at_border], minlength=len(levels))
     are_most_thin = 2 * np.count_nonzero(3 * borders > 2 * sizes) > np.count_nonzero(sizes)
@@ -70,7 +70,7 @@ def has_soft_edges(values: Array) -> bool:
         low, high = _extremes_around(plane, is_between)
         between += len(low)
         crosses_half = (low <= white // 2) & (high > white // 2)
-        on_outline += np.count_nonzero(crosses_half & ((low == 0) | (high == white)))
+        on_outline += int(np.count_nonzero(crosses_half & ((low == 0) | (high == white))))
     return bool(on_outline >= _ON_THE_OUTLINE * between)
 
 
@@ -111,7 +111,7 @@ def checked_mask(path: PathLike, scan: Any) -> Image:
     values = mask.array
     if has_soft_edges(values):
         warnings.warn(f"{path}: its edges are soft, and were cut at half of white", stacklevel=2)
-        return (mask > int(values.max()) // 2).astype(np.uint8)
+        return placed((values > values.max() // 2).astype(np.uint8), grid_of(mask))
     if is_grey(values) or _lacks_a_background(values) or is_grey_jpeg(Path(path)):
         raise ValueError(f"{path} {_SWAPPED if _has_few_levels(scan) else _GREY}")
     return mask

@@ -124,10 +124,9 @@ def as_column(name: str, values: Any, count: int) -> NDArray[Any]:
 
 
 def as_labels(labels: Any, count: int) -> NDArray[Any]:
-    from sklearn.utils.multiclass import type_of_target  # it is slow to import
-
     column = as_column("labels", labels, count)
-    if column.dtype == object or type_of_target(column, "labels") == "continuous":
+    is_whole = column.dtype.kind == "f" and np.isfinite(column).all() and not (column % 1).any()
+    if column.dtype.kind in "Ofc" and not is_whole:
         raise ValueError(f"labels must be class names or integers, not {column[:3].tolist()}")
     return column
 

@@ -14,6 +14,7 @@ from lesionkit.cohort.reading import labels_column, open_case
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.task import Task
 from lesionkit.core.extras import require
+from lesionkit.learn.loading import load_to_predict
 from lesionkit.learn.plots import heat_picture
 
 
@@ -84,7 +85,7 @@ def _sha256(path: Path) -> str:
 @functools.lru_cache(maxsize=1)
 def _load(task: PredictTask) -> Any:
     """Once per process."""
-    model = learn.load(task.model)
+    model = load_to_predict(task.model)
     if _sha256(Path(task.model)) != task.sha256:
         raise ValueError(f"{task.model} changed during the run; start it again")
     if model.is_network:

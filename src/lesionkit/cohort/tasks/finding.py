@@ -61,7 +61,7 @@ class FindTask(Task):
         }
         outputs.mask("mask", found.mask, opened.source, {1: "Tumor"})
         outputs.overlay("overlay", found.image, found.mask, truth, found.candidates)
-        rows = describe_candidates(found)
+        rows = describe_candidates(found, opened.stored)
         return [about | first | (rows[0] if rows else {}), *(about | row for row in rows[1:])]
 
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
