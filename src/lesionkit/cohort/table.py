@@ -90,9 +90,7 @@ def kept_remark(name: str, new: str) -> str:
 
 
 def write_csv(path: Path, rows: Sequence[Row]) -> None:
-    found = dict.fromkeys(key for row in rows for key in row)
-    columns = [column for column in found if column not in _LAST_COLUMNS]
-    columns += [column for column in _LAST_COLUMNS if column in found]
+    columns = _columns_of(rows)
     with (
         replacing(path) as temporary,
         temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
@@ -100,6 +98,19 @@ def write_csv(path: Path, rows: Sequence[Row]) -> None:
         writer = csv.writer(file)
         writer.writerow(map(as_cell, columns))
         writer.writerows([as_cell(row.get(column, "")) for column in columns] for row in rows)
+
+
+def _columns_of(rows: Sequence[Row]) -> list[str]:
+    """One that only later rows have keeps its place, as `slice` does before `row`."""
+    columns: list[str] = []
+    for names in dict.fromkeys(map(tuple, rows)):
+        place = len(columns)
+        for name in reversed([name for name in names if name not in _LAST_COLUMNS]):
+            if name in columns:
+                place = columns.index(name)
+            else:
+                columns.insert(place, name)
+    return columns + [name for name in _LAST_COLUMNS if any(name in row for row in rows)]
 
 
 def _text(parameters: Row, names: Sequence[str] | None = None) -> str:
