@@ -74,7 +74,10 @@ def run_cohort(
         on_progress(reused, len(entries))
         work = functools.partial(jobs.do, task, store.staging, mask_format)
         queue = [jobs.Job(entry.name, entry.case) for entry in pending.values()]
-        for count, (job, made) in enumerate(run_all(work, queue, processes, scheduler), start=1):
+        finished = run_all(
+            work, queue, processes, scheduler, lambda job: (store.staging, *job.case.paths)
+        )
+        for count, (job, made) in enumerate(finished, start=1):
             _record(store, pending[job.name], made, parameters_of(job.case))
             on_progress(reused + count, len(entries))
         return _finish(store, task, _settings(task, choices, mask_format), entries, reused)
