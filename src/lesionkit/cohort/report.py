@@ -67,6 +67,8 @@ def format_cell(value: Any) -> str:
     """A number has four significant digits, or all its whole ones, and never an exponent."""
     if value is None:
         return ""
+    if isinstance(value, list | tuple):
+        return ", ".join(map(format_cell, value))
     if not isinstance(value, float) or not math.isfinite(value):
         return str(value)
     decimals = _DIGITS - 1 - math.floor(math.log10(abs(value) or 1))
@@ -81,7 +83,8 @@ def _overview(settings: Row, entries: Sequence[Entry], summary: list[Row]) -> It
         yield _section(heading, ("Image", "Cause"), causes)
     if summary:
         yield _section("Summary", summary[0], [row.values() for row in summary])
-    yield _section("Parameters", ("Name", "Value"), list(settings["parameters"].items()))
+    given = [(name, value) for name, value in settings["parameters"].items() if value is not None]
+    yield _section("Parameters", ("Name", "Value"), given)
     warned = [(records.title_of(e), e.result.warning) for e in entries if e.result]
     yield _section("Warnings", ("Image", "Warning"), [each for each in warned if each[1]])
     kept = [(records.title_of(e), text) for e in entries for text in table.kept_remarks(e)]

@@ -31,7 +31,7 @@ class Window(NamedTuple):
         least = float(values[0])
         body = values[values > least] if values[-1] > least else values
         # Below zero the least value is often padding, far from the rest.
-        low = _quantile(body, _CLIPPED) if least < 0 and body[0] < body[-1] else least
+        low = _quantile(body if least < 0 and body[0] < body[-1] else values, _CLIPPED)
         high = _quantile(body, 1 - _CLIPPED)
         if (finding := finding[finding > least]).size:
             low, high = min(low, _quantile(finding, 0.02)), max(high, _quantile(finding, 0.98))

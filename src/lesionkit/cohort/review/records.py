@@ -64,7 +64,7 @@ def records_of(entries: Sequence[Entry], columns: list[str], folder: Path) -> It
 
 def _corrected_mask(entry: Entry, folder: Path) -> Path | None:
     """The user's own version of the written mask; of several, the one that was changed last."""
-    if "mask" not in entry.files:
+    if not (entry.kept and "mask" in entry.files):
         return None
     kept = [folder / name for name in entry.kept if name.startswith(f"{entry.name}_mask")]
     # An earlier result that serves as the truth is kept too, but corrects nothing.

@@ -2,8 +2,16 @@
 
 const [run, ...cases] = parseLines(byId("data").textContent);
 const positions = new Map(run.columns.map((column, position) => [column, position]));
-const INFINITIES = new Map([["inf", Infinity], ["-inf", -Infinity], ["nan", undefined]]);
-const HEADINGS = new Map([["dice", "Dice"], ["iou", "IoU"], ["hd95", "HD95"]]);
+const INFINITIES = new Map([
+  ["inf", Infinity],
+  ["-inf", -Infinity],
+  ["nan", undefined],
+]);
+const HEADINGS = new Map([
+  ["dice", "Dice"],
+  ["iou", "IoU"],
+  ["hd95", "HD95"],
+]);
 const SHARES = ["score", "dice", "iou"];
 const MM3_IN_A_ML = 1000;
 

@@ -11,7 +11,12 @@ const ownColumns = run.columns.filter(
 
 function showDetails(item, pictures) {
   byId("name").textContent = item.name;
-  const about = [item.label, item.patient && `patient ${item.patient}`, item.title, item.parameters];
+  const about = [
+    item.label,
+    item.patient && `patient ${item.patient}`,
+    item.title,
+    item.parameters,
+  ];
   byId("about").textContent = about.filter(Boolean).join(" · ");
   byId("remarks").replaceChildren(...remarksOn(item, pictures));
 
@@ -20,7 +25,11 @@ function showDetails(item, pictures) {
   const showsTruth = pictures?.places?.has("truth");
   if (candidatesOf(item).length || showsTruth) facts.push(placesOf(item, showsTruth));
   if (item.picture && (!pictures || pictures.isReduced)) {
-    const link = element("a", { href: encodeURIComponent(item.picture.toWellFormed()), target: "_blank" }, item.picture);
+    const link = element(
+      "a",
+      { href: encodeURIComponent(item.picture.toWellFormed()), target: "_blank" },
+      item.picture,
+    );
     const text = pictures ? "The page has room for only some" : "The page holds none";
     facts.push(element("p", { className: "faint" }, `${text} of this case's pictures. See `, link));
   }
@@ -39,10 +48,14 @@ function remarksOn(item, pictures) {
     ],
     [
       "faint",
-      pictures?.url && canFind && "This result has only its overlay: one slice, as its file stores it.",
+      pictures?.url &&
+        canFind &&
+        "This result has only its overlay: one slice, as its file stores it.",
     ],
   ];
-  return remarks.filter(([, text]) => text).map(([className, text]) => element("p", { className }, text));
+  return remarks
+    .filter(([, text]) => text)
+    .map(([className, text]) => element("p", { className }, text));
 }
 
 const capitalized = (text) => text[0].toUpperCase() + text.slice(1);

@@ -62,7 +62,11 @@ class CaseList {
     const scroller = byId("scroller");
     const top = this.items.indexOf(item) * ROW_HEIGHT;
     // The next case stays in view too.
-    scroller.scrollTop = clamp(scroller.scrollTop, top + 2 * ROW_HEIGHT - scroller.clientHeight, top);
+    scroller.scrollTop = clamp(
+      scroller.scrollTop,
+      top + 2 * ROW_HEIGHT - scroller.clientHeight,
+      top,
+    );
     this.chosen = item;
     this.#drawRows();
     this.#onChoose(item);
@@ -84,7 +88,11 @@ class CaseList {
       return valueOf(item.rows[0], column);
     };
     const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : (a > b) - (a < b));
-    const keyed = cases.map((item) => ({ item, key: keyOf(item), unit: unitOf(item.rows[0], column) }));
+    const keyed = cases.map((item) => ({
+      item,
+      key: keyOf(item),
+      unit: unitOf(item.rows[0], column),
+    }));
     keyed.sort(
       (a, b) =>
         (a.key === undefined) - (b.key === undefined) ||
@@ -99,7 +107,8 @@ class CaseList {
     const words = text.value.toLowerCase().split(/\s+/).filter(Boolean);
     const hasRange = column.value && (least.value || most.value);
     const [low, high] = [Number(least.value || -Infinity), Number(most.value || Infinity)];
-    const isInRange = (row) => valueOf(row, column.value) >= low && valueOf(row, column.value) <= high;
+    const isInRange = (row) =>
+      valueOf(row, column.value) >= low && valueOf(row, column.value) <= high;
     least.disabled = most.disabled = !column.value;
 
     const members = this.#sorted.filter((item) => item.group === this.#group);
@@ -120,12 +129,17 @@ class CaseList {
   /** The most telling ones, and the one that the user has picked. */
   #columns() {
     if (this.#group !== "results") return [];
-    const telling = (run.command === "predict" ? ["prediction"] : ["score", "size", "dice"])
-      .filter((column) => positions.has(column));
-    const columns = positions.has("score") ? telling : [...new Set([...telling, ...numericColumns])];
+    const telling = (run.command === "predict" ? ["prediction"] : ["score", "size", "dice"]).filter(
+      (column) => positions.has(column),
+    );
+    const columns = positions.has("score")
+      ? telling
+      : [...new Set([...telling, ...numericColumns])];
     const first = columns.slice(0, this.#mostColumns);
     const picked = this.#filters.column.value;
-    return !picked || first.includes(picked) ? first : [...columns.slice(0, this.#mostColumns - 1), picked];
+    return !picked || first.includes(picked)
+      ? first
+      : [...columns.slice(0, this.#mostColumns - 1), picked];
   }
 
   #drawGroups() {
@@ -152,13 +166,24 @@ class CaseList {
         this.#restart();
       };
       const arrow = this.#sorting.sign > 0 ? "↑ " : "↓ ";
-      const properties = { onclick, title: `Sort by ${title}`, className: isSorted ? "sorted" : "" };
-      return element("button", properties, isSorted && column !== BY_DECISION ? arrow + text : text);
+      const properties = {
+        onclick,
+        title: `Sort by ${title}`,
+        className: isSorted ? "sorted" : "",
+      };
+      return element(
+        "button",
+        properties,
+        isSorted && column !== BY_DECISION ? arrow + text : text,
+      );
     };
     const columns = this.#columns();
     const own = columns.map((column) => head(column, heading(column)));
-    byId("heads").replaceChildren(head(BY_DECISION, "✓", "decision"), head(BY_NAME, "name"), ...own);
-    byId("browser").style.setProperty("--columns", columns.length || 1);
+    byId("heads").replaceChildren(
+      head(BY_DECISION, "✓", "decision"),
+      head(BY_NAME, "name"),
+      ...own,
+    );
   }
 
   #drawRows() {
@@ -183,7 +208,12 @@ class CaseList {
       "div",
       { className: "row", role: "option", ariaSelected: item === this.chosen },
       element("span", { className: decision ?? "", title: decision ?? "" }, MARKS[decision] ?? ""),
-      element("span", { title: item.title }, element("span", { className: "name" }, item.name), note),
+      element(
+        "span",
+        { title: item.title },
+        element("span", { className: "name" }, item.name),
+        note,
+      ),
       ...columns.map((column) => element("span", {}, shown(item.rows[0], column))),
     );
     row.style.top = `${position * ROW_HEIGHT}px`;
@@ -194,7 +224,13 @@ class CaseList {
 
 function searchableText(item) {
   const { name, title, label, patient, cause, warning, kept, parameters, corrected } = item;
-  const flags = [warning && "warning", corrected && "corrected", stored(item.rows[0], "prediction")];
-  item.text ??= [name, title, label, patient, cause, warning, kept, parameters, ...flags].join(" ").toLowerCase();
+  const flags = [
+    warning && "warning",
+    corrected && "corrected",
+    stored(item.rows[0], "prediction"),
+  ];
+  item.text ??= [name, title, label, patient, cause, warning, kept, parameters, ...flags]
+    .join(" ")
+    .toLowerCase();
   return item.text;
 }

@@ -2,6 +2,7 @@
 
 const hasPictures = cases.some((item) => item.picture);
 byId("app").classList.toggle("plain", !hasPictures);
+byId("app").classList.toggle("ranked", positions.has("rank"));
 
 const viewer = new Viewer();
 const decisions = new Decisions(() => {
@@ -31,20 +32,29 @@ function showProgress() {
   const counts = ["accepted", "rejected"].map(
     (decision) => results.filter((item) => decisions.of(item) === decision).length,
   );
-  const [accepted, rejected, open] = [...counts, results.length - counts[0] - counts[1]].map(written);
+  const [accepted, rejected, open] = [...counts, results.length - counts[0] - counts[1]].map(
+    written,
+  );
   byId("tally").textContent = `${accepted} accepted · ${rejected} rejected · ${open} to go`;
   counts.forEach((count, part) => {
     byId("bar").children[part].style.width = `${(100 * count) / (results.length || 1)}%`;
   });
 }
 
+const LONGEST_LIST = 6; // the numbers of a box; of a longer one, only the count is shown
+
 /** The first row of the summary without its intervals, and then the parameters. */
 function showHeadline() {
-  const summary = Object.entries(run.summary).filter(([name]) => !/^label$|_(low|high)$/.test(name));
+  const summary = Object.entries(run.summary).filter(
+    ([name]) => !/^label$|_(low|high)$/.test(name),
+  );
+  const brief = (value) =>
+    String(Array.isArray(value) && value.length > LONGEST_LIST ? value.length : value);
   const facts = [...summary, ...Object.entries(run.parameters)]
     .filter(([, value]) => value !== null && value !== "")
-    .map(([name, value]) => [heading(name), value.length > 3 && Array.isArray(value) ? value.length : value])
-    .map(([name, value]) => element("span", {}, `${name} `, element("strong", {}, String(value))));
+    .map(([name, value]) =>
+      element("span", {}, `${heading(name)} `, element("strong", {}, brief(value))),
+    );
   byId("headline").append(...facts);
 
   if (cases.some((item) => item.parameters)) {
@@ -67,7 +77,9 @@ function decide(decision) {
   const isLast = item === list.items.at(-1);
   decisions.set([[item, decision]]);
   if (decision && list.chosen === item) list.move(1);
-  say(`${capitalized(decision ?? "cleared")} ${item.name}${isLast ? ", the last in the list" : ""}.`);
+  say(
+    `${capitalized(decision ?? "cleared")} ${item.name}${isLast ? ", the last in the list" : ""}.`,
+  );
 }
 
 function undo() {

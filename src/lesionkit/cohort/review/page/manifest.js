@@ -56,7 +56,10 @@ function exportDecisions(decisions) {
 /** A spreadsheet may have saved it with semicolons or tabs. */
 function parseCsv(text) {
   const separator = text.match(/[,;\t]/)?.[0] ?? ",";
-  const cell = new RegExp(`(?:"((?:[^"]|"")*)"|([^${separator}\r\n]*))(${separator}|\r\n?|\n|$)`, "g");
+  const cell = new RegExp(
+    `(?:"((?:[^"]|"")*)"|([^${separator}\r\n]*))(${separator}|\r\n?|\n|$)`,
+    "g",
+  );
   const rows = [[]];
   for (const [, quoted, bare, end] of text.matchAll(cell)) {
     rows.at(-1).push((quoted?.replaceAll('""', '"') ?? bare).trim());

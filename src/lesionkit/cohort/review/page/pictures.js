@@ -44,7 +44,9 @@ const bytesOf = (base64) => Uint8Array.from(atob(base64), (letter) => letter.cha
 
 /** Along the edges of the pixels, so that it shows exactly which are inside. */
 async function outlineOf([top, left, height, width, deflated]) {
-  const stream = new Blob([bytesOf(deflated)]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Blob([bytesOf(deflated)])
+    .stream()
+    .pipeThrough(new DecompressionStream("deflate"));
   const bits = new Uint8Array(await new Response(stream).arrayBuffer());
   function isInside(row, column) {
     if (row < 0 || column < 0 || row >= height || column >= width) return 0;

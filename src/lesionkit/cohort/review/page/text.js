@@ -8,7 +8,11 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-const parseLines = (text) => text.trim().split("\n").map((line) => JSON.parse(line));
+const parseLines = (text) =>
+  text
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
 const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });

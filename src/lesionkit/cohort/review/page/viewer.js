@@ -72,7 +72,8 @@ class Viewer {
   #onWheel(event) {
     if (event.ctrlKey || !this.#views || byId("slider").hidden) return;
     event.preventDefault();
-    this.#wheel += event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * WHEEL_STEP;
+    this.#wheel +=
+      event.deltaMode === event.DOM_DELTA_PIXEL ? event.deltaY : event.deltaY * WHEEL_STEP;
     if (Math.abs(this.#wheel) < WHEEL_STEP) return;
     this.step(Math.sign(this.#wheel));
     this.#wheel = 0;
@@ -87,7 +88,9 @@ class Viewer {
 
   #nearestPicture({ axis, pictures }) {
     const distance = (picture) => Math.abs(picture.index - (this.#voxel[axis] ?? 0));
-    return pictures.reduce((best, picture) => (distance(picture) < distance(best) ? picture : best));
+    return pictures.reduce((best, picture) =>
+      distance(picture) < distance(best) ? picture : best,
+    );
   }
 
   #showPosition(plane, picture) {
@@ -127,16 +130,20 @@ class Viewer {
     };
     const showsResult = byId("show-result").checked;
     const isCandidate = /^\d/.test(this.#place);
-    if (byId("show-truth").checked) outline("truth", "truth", 1.5);
-    // A candidate that is in the result is drawn over in the result's colour.
-    if (showsResult && isCandidate) outline(this.#place, "candidate", 1);
-    if (showsResult) outline("result", "result", 1.5);
+    // The truth is wider, so that it shows where the result lies on it. The result hides a
+    // candidate that is part of it.
+    if (byId("show-truth").checked) outline("truth", "truth", showsResult ? 3 : 1.75);
+    if (showsResult && isCandidate) outline(this.#place, "candidate", 1.5);
+    if (showsResult) outline("result", "result", 1.75);
 
     if (isCandidate || this.#views.shape.length === 3) {
       const at = toScreen.transformPoint(this.#pointIn(plane, this.#voxel));
       drawPointers(context, at, width, height, isCandidate ? `#${this.#place}` : "");
     }
-    drawLabels(context, plane, picture, width, height);
+    const isAside = plane.axis !== null && picture.index !== this.#voxel[plane.axis];
+    const slice = plane.axis !== null && sliceName(plane, picture);
+    const caption = [plane.name, slice, isAside && "the nearest in this page"].filter(Boolean);
+    drawLabels(context, caption.join(" · "), plane.sides, width, height);
     drawScale(context, toScreen.a / plane.pixel[0], this.#views.unit, width, height);
   }
 
@@ -173,21 +180,29 @@ function drawPointers(context, { x, y }, width, height, label) {
   const [from, to] = [MARGIN + 4, MARGIN + 18];
   const lines = `M${x} ${from}V${to}M${x} ${height - from}V${height - to}
     M${from} ${y}H${to}M${width - from} ${y}H${width - to}`;
-  Object.assign(context, { strokeStyle: color("candidate"), fillStyle: color("candidate"), lineWidth: 1.5 });
+  Object.assign(context, { strokeStyle: color("candidate"), lineWidth: 1.5 });
   context.stroke(new Path2D(lines));
-  context.textAlign = "left";
-  context.fillText(label, x + 6, (from + to) / 2);
+  drawText(context, label, [x + 6, (from + to) / 2], "left", "candidate");
 }
 
-function drawLabels(context, plane, picture, width, height) {
+/** With a dark rim, as it may lie on bright tissue. */
+function drawText(context, text, [x, y], textAlign, colorName) {
+  Object.assign(context, { textAlign, fillStyle: color(colorName) });
+  Object.assign(context, { strokeStyle: "#000", lineWidth: 3, lineJoin: "round" });
+  context.strokeText(text, x, y);
+  context.fillText(text, x, y);
+}
+
+function drawLabels(context, caption, sides, width, height) {
   const edge = MARGIN / 2 + 2;
-  const isSlice = plane.axis !== null;
-  const caption = [plane.name, isSlice && sliceName(plane, picture)].filter(Boolean).join(" · ");
-  Object.assign(context, { fillStyle: color("faint"), textAlign: "left", shadowColor: "#000", shadowBlur: 3 });
-  context.fillText(caption, 8, edge + 2);
-  Object.assign(context, { fillStyle: color("text"), textAlign: "center" });
-  const spots = [[edge, height / 2], [width - edge, height / 2], [width / 2, edge], [width / 2, height - edge]];
-  [...plane.sides].forEach((letter, side) => context.fillText(letter, ...spots[side]));
+  const spots = [
+    [edge, height / 2],
+    [width - edge, height / 2],
+    [width / 2, edge],
+    [width / 2, height - edge],
+  ];
+  drawText(context, caption, [8, edge + 2], "left", "faint");
+  [...sides].forEach((letter, side) => drawText(context, letter, spots[side], "center", "text"));
 }
 
 /** A bar of a round length. `scale` is pixels of the screen to a unit. */
@@ -195,7 +210,6 @@ function drawScale(context, scale, unit, width, height) {
   const most = width / 5 / scale;
   const power = 10 ** Math.floor(Math.log10(most));
   const length = power * ([5, 2].find((digit) => digit * power <= most) ?? 1);
-  Object.assign(context, { fillStyle: color("faint"), textAlign: "right" });
+  drawText(context, `${written(length)} ${unit}`, [width - 10, height - 20], "right", "faint");
   context.fillRect(width - 10 - length * scale, height - 10, length * scale, 2);
-  context.fillText(`${written(length)} ${unit}`, width - 10, height - 20);
 }
