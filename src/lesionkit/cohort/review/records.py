@@ -93,11 +93,14 @@ def _manifest_cells(entry: Entry, folder: Path, corrected: Path | None) -> Row:
     """The mask is the one under review. A command that writes none passes on the given one."""
     assert entry.result
     case = entry.result.case_as_it_was(entry.case)
-    mask, mask_name = case.mask, case.mask_name
+    image, mask, mask_name = case.image, case.mask, case.mask_name
     if "mask" in entry.files:
         mask, mask_name = str(corrected or folder / entry.files["mask"].name), None
+        # lesionkit 0.1 recorded a scan only by the path that the user gave.
+        if not image and Path(case.shown).is_absolute() and Path(case.shown).is_file():
+            image = case.shown
     cells = {
-        "image": case.image,
+        "image": image,
         "mask": mask,
         "series": case.series_id,
         "volume_index": case.volume,

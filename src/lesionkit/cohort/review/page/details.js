@@ -21,7 +21,8 @@ function showDetails(item, pictures) {
   byId("remarks").replaceChildren(...remarksOn(item, pictures));
 
   const facts = [];
-  if (item.rows.length) facts.push(canFind ? scoresOf(item.rows[0]) : measuresOf(item.rows));
+  const isBrief = canFind || pictures;
+  if (item.rows.length) facts.push(isBrief ? scoresOf(item.rows[0]) : measuresOf(item.rows));
   const showsTruth = pictures?.places?.has("truth");
   if (candidatesOf(item).length || showsTruth) facts.push(placesOf(item, showsTruth));
   if (item.picture && (!pictures || pictures.isReduced)) {

@@ -51,11 +51,11 @@ function showHeadline() {
   const brief = (value) =>
     String(Array.isArray(value) && value.length > LONGEST_LIST ? value.length : value);
   const facts = [...summary, ...Object.entries(run.parameters)]
-    .filter(([, value]) => value !== null && value !== "")
+    .filter(([name, value]) => name !== "sha256" && value !== null && value !== "")
     .map(([name, value]) =>
       element("span", {}, `${heading(name)} `, element("strong", {}, brief(value))),
     );
-  byId("headline").append(...facts);
+  byId("headline").append(element("span", {}, "Last run:"), ...facts);
 
   if (cases.some((item) => item.parameters)) {
     notice("These results were made with different parameters. Each case shows its own.");
