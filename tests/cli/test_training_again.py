@@ -3,7 +3,9 @@
 import pytest
 
 import lesionkit as lk
+from lesionkit.finding.model import SHIPPED
 from support.classes import textures
+from support.cohorts import write_cohort
 from support.commands import lesionkit
 
 QUICK = ("--features", "intensity", "--classifier", "knn")
@@ -36,4 +38,17 @@ def test_a_file_of_the_users_own_stays_and_predict_finds_the_new_model(tmp_path,
     assert (tmp_path / "model.lkm").read_text() == "mine"
     assert "5 done" in lesionkit(
         "predict", tmp_path / "fine", "-m", tmp_path, "-o", tmp_path, "-j1"
+    )
+
+
+def test_train_finder_keeps_an_earlier_model_and_refuses_another_file(tmp_path):
+    manifest, output = write_cohort(tmp_path, 1), tmp_path / "mine.npz"
+    command = ("train-finder", manifest, "-o", output, "--steps", 2)
+    output.write_text("mine")
+    with pytest.raises(ValueError, match="is no model"):
+        lesionkit(*command)
+    output.write_bytes(SHIPPED.read_bytes())
+    assert "mine-earlier.npz" in lesionkit(*command)
+    assert (
+        (tmp_path / "mine-earlier.npz").read_bytes() == SHIPPED.read_bytes() != output.read_bytes()
     )

@@ -85,10 +85,10 @@ def test_outputs_never_collide(tmp_path):
 
 def test_writing_beside_the_inputs_overwrites_none(tmp_path):
     lk.write(tmp_path / "x.png", scene((20, 20)))
-    lk.write(tmp_path / "x_mask.png", scene((20, 20), seed=1))
+    lk.write(tmp_path / "x_mask.png", scene((20, 20), seed=1) > 100)
     before = (tmp_path / "x_mask.png").read_bytes()
-    assert run([tmp_path], tmp_path).done == 2
-    assert run([tmp_path], tmp_path).reused == 2
+    assert run([tmp_path], tmp_path).done == 1
+    assert run([tmp_path], tmp_path).reused == 1
     assert (tmp_path / "x_mask.png").read_bytes() == before
     (tmp_path / "segment.csv").write_text("image\nx.png")
     with pytest.raises(ValueError, match="would overwrite the input"):

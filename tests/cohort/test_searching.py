@@ -81,3 +81,13 @@ def test_a_series_needs_no_other_series_files(tmp_path):
     sample = CaseSample.of(collect([tmp_path / "in"])[2])
     (tmp_path / "in/s0-0").write_bytes(b"")
     np.testing.assert_array_equal(sample.load()[0], SCAN + 2)
+
+
+def test_a_series_that_is_split_among_folders_is_one_case(tmp_path):
+    for z in range(4):
+        dicom.save(tmp_path / "split" / "ab"[z // 2] / f"IM{z}", SCAN[0] + z, z, series="1.8")
+    for time in "01":
+        save_series(tmp_path / "times" / time, SCAN, AcquisitionNumber=time)
+    whole, *times = collect([tmp_path])
+    assert (whole.image, len(whole.files), len(times)) == (str(tmp_path / "split"), 4, 2)
+    assert CaseSample.of(whole).load()[0].shape == (4, *SCAN.shape[1:])

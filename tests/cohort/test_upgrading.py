@@ -65,6 +65,7 @@ def test_a_result_is_kept_by_the_format_of_its_image_and_of_its_mask(tmp_path, s
     for suffix in suffixes:
         lk.write(path := tmp_path / f"a{suffix}", lk.Image(PICTURE, (2, 3)))
         assert is_kept(path) == kept, suffix
+        lk.write(path, lk.Image(PICTURE > 100, (2, 3)))
         assert is_kept(tmp_path / "plain.png", mask=path) == kept, suffix
 
 

@@ -145,8 +145,10 @@ def train_finder(
 
     if output.suffix != ".npz":
         raise ValueError(f"--output must end in .npz, but is {output}")
+    _require_room_for_a_model(output)
     require("torch", "torch")  # names the extra if it is missing
     from lesionkit.cohort.examples import read_examples
+    from lesionkit.cohort.store.files import OutputFolder
     from lesionkit.learn.networks.finder.train import train
 
     cases = collect([manifest], choices=choices_of(volume, spacing, mask_name))
@@ -154,10 +156,24 @@ def train_finder(
     with progress_bars() as progress:
         examples = read_examples(progress.track(cases, description="reading"))
         bar = progress.add_task("training", total=steps)
-        train(examples, steps, seed, credit, lambda: progress.advance(bar)).save(output)
+        model = train(examples, steps, seed, credit, lambda: progress.advance(bar))
+    if output.exists():
+        earlier = OutputFolder(output.parent).move(output.name, f"{output.stem}-earlier.npz")
+        print(f"The earlier model is now {output.with_name(earlier)}.")
+    model.save(output)
     print(
         f"Trained on {len(examples)} slices. Use it with: lesionkit find -m t1ce --model {output}"
     )
+
+
+def _require_room_for_a_model(output: Path) -> None:
+    from lesionkit.finding.model import load
+
+    try:
+        if output.exists():
+            load(output)
+    except ValueError:
+        raise ValueError(f"{output} is there, and is no model; move it, or change -o") from None
 
 
 def _absolute(path: Path | None) -> str | None:

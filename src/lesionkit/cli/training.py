@@ -23,8 +23,8 @@ from lesionkit.io.files import save_figure
 from lesionkit.learn import storage
 
 if TYPE_CHECKING:
+    from lesionkit.cohort.samples import CaseSample
     from lesionkit.learn.evaluation import Evaluation
-    from lesionkit.learn.samples import Sample
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}
 _BASELINES = {
@@ -72,7 +72,7 @@ def run_training(
 
     cases = _labelled_cases(inputs, folder, choices, masks)
     labels, patients = np.array([case.label for case in cases]), _patients(cases)
-    samples: list[Sample] = [CaseSample.of(case) for case in cases]
+    samples = [CaseSample.of(case) for case in cases]
     train, test = np.arange(len(cases)), np.arange(0)
     if test_fraction:
         train, test = learn.split_by_patient(
@@ -88,7 +88,7 @@ def run_training(
         model.fit([samples[i] for i in train], labels[train], groups=patients[train], **extra)
         model.save(staging / MODEL_FILE)
         try:
-            _write_split(staging, cases, set(test.tolist()))
+            _write_split(staging, samples, set(test.tolist()))
             _write_explanation(staging, model, test_samples or samples)
             scores = _report_scores(staging, learn.evaluate(model, *held_out)) if held_out else None
             _write_record(staging, model, bool(cases[0].patient), scores)
@@ -130,6 +130,9 @@ def _labelled_cases(inputs: list[Path], folder: Path, choices: Choices, masks: b
     refuse_overwriting(inputs, own)
     found = collect(inputs, folder, choices)
     cases = [case for case in found if Path(case.image).resolve() not in own]
+    if problems := [f"{case.title}: {case.problem}" for case in cases if case.problem]:
+        shown = printable("\n".join(problems[:_MOST_MISSING_SHOWN]))
+        raise ValueError(f"{len(problems)} files cannot be used:\n{shown}")
     if not masks:
         cases = [replace(case, mask=None, mask_name=None) for case in cases]
     paths = (path for case in cases for path in (case.image, case.mask) if path is not None)
@@ -162,15 +165,16 @@ def _patients(cases: list[Case]) -> Array:
     return np.arange(len(cases))
 
 
-def _write_split(folder: Path, cases: list[Case], tested: set[int]) -> None:
+def _write_split(folder: Path, samples: list["CaseSample"], tested: set[int]) -> None:
+    described = zip(describe([sample.case for sample in samples]), samples, strict=True)
     rows = [
-        about | {"part": "test" if position in tested else "train"}
-        for position, about in enumerate(describe(cases))
+        about | sample.mask_columns() | {"part": "test" if position in tested else "train"}
+        for position, (about, sample) in enumerate(described)
     ]
     write_csv(folder / "train-split.csv", rows)
 
 
-def _write_explanation(folder: Path, model: Any, samples: list["Sample"]) -> None:
+def _write_explanation(folder: Path, model: Any, samples: list["CaseSample"]) -> None:
     if model.is_network:
         save_figure(model.plot_history(), folder / "train-history.png")
         save_figure(model.grad_cam(samples[0]).plot(), folder / "train-gradcam.png")

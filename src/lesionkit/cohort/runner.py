@@ -63,15 +63,20 @@ def run_cohort(
 
     with ResultStore.opened(folder, task.command) as store:
         entries = store.entries_for(cases, task.kinds, digest(arguments), task.measures_masks)
-        pending = {}
+        pending, reused = {}, 0
         for entry in entries:
+            if entry.case.problem:
+                store.note(entry, State.FAILED, entry.case.problem)
+                continue
             parameters = parameters_of(entry.case)
             confirm(store, entry, task, parameters)
-            if not store.is_current(entry, parameters):
+            if store.is_current(entry, parameters):
+                reused += 1
+            else:
                 pending[entry.name] = entry
 
-        reused = len(entries) - len(pending)
-        on_progress(reused, len(entries))
+        settled = len(entries) - len(pending)
+        on_progress(settled, len(entries))
         work = functools.partial(jobs.do, task, store.staging, mask_format)
         queue = [jobs.Job(entry.name, entry.case) for entry in pending.values()]
         finished = run_all(
@@ -79,7 +84,7 @@ def run_cohort(
         )
         for count, (job, made) in enumerate(finished, start=1):
             _record(store, pending[job.name], made, parameters_of(job.case))
-            on_progress(reused + count, len(entries))
+            on_progress(settled + count, len(entries))
         return _finish(store, task, _settings(task, choices, mask_format), entries, reused)
 
 

@@ -41,11 +41,12 @@ def describe_entries(entries: Sequence[Entry]) -> list[Row]:
     used = [entry.result.parameters for entry in entries if entry.result]
     names = dict.fromkeys(name for parameters in used for name in parameters)
     differing = [name for name in names if any(p.get(name) != used[0].get(name) for p in used)]
+    is_mixed = bool(differing) or not all(used)
     cases = [e.result.case_as_it_was(e.case) if e.result else e.case for e in entries]
     rows = []
     for entry, about in zip(entries, describe(cases), strict=True):
         rows.append({"name": entry.name, **about})
-        if differing or not all(used):
+        if is_mixed:
             rows[-1]["parameters"] = entry.result and _text(entry.result.parameters, differing)
     return rows
 
@@ -58,10 +59,11 @@ def describe(cases: Sequence[Case]) -> list[Row]:
     for case in cases:
         masks[case.image, case.series_id].add(case.mask)
     has_several_masks = any(len(each) > 1 for each in masks.values())
+    shows_masks = has_several_masks or any(case.is_mask_found for case in cases)
     rows = []
     for case in cases:
         row: Row = {"image": case.shown, "label": case.label, "patient": case.patient}
-        if has_several_masks:
+        if shows_masks:
             row["mask"] = case.mask
         if has_volumes:
             row["volume_index"] = case.volume
@@ -79,6 +81,8 @@ def error_of(entry: Entry) -> str | None:
 
 
 def kept_remarks(entry: Entry) -> list[str]:
+    if not entry.kept:
+        return []
     current = {usual_name(file.name): file.name for file in entry.files.values()}
     return [kept_remark(name, current.get(usual_name(name), name)) for name in entry.kept]
 

@@ -43,7 +43,11 @@ def search(root: Path, skip: Path | None = None) -> list[Found]:
                 found.append(each)
         except PermissionError as error:  # its names can be listed, but its files not reached
             list_as_unreadable(OSError(error.errno, error.strerror, parent))
-    return found
+    if sum(each.uids is not None for each in found) < 2:
+        return found
+    from lesionkit.cohort.collecting import series
+
+    return series.across_folders(found)
 
 
 def given(path: Path) -> Found:

@@ -1,5 +1,6 @@
 """The DICOM scans and segments of one folder."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,7 +11,7 @@ from lesionkit.cohort.collecting import damage
 from lesionkit.cohort.collecting.found import Found, Uids, case_at
 from lesionkit.cohort.store.inputs import digest
 from lesionkit.io.dicom import tags
-from lesionkit.io.dicom.folders import Scan, opened_scans
+from lesionkit.io.dicom.folders import Scan, joined, opened_scans
 from lesionkit.io.dicom.headers import Header, HeaderReader, open_header, without_warnings
 
 _NUMBER = re.compile(r"\d+")
@@ -27,6 +28,30 @@ def found_in(folder: Path, files: Sequence[Path], lost: Iterable[Path]) -> list[
     """A scan of one file is known by that file, and a series by its position in the folder."""
     with without_warnings():
         return list(_found_in(folder, files, lost))
+
+
+def across_folders(found: Sequence[Found]) -> list[Found]:
+    """Exports split a long series among folders. Whole volumes stay the cases that they are."""
+    parts = {}
+    for each in found:
+        if each.uids and each.uids.series and not (each.is_localizer or each.case.problem):
+            files = tuple(map(Path, each.case.files or [each.case.image]))
+            parts[Scan(files, min(each.uids.series), None, "", "")] = each
+    by_file = {scan.files[0]: each for scan, each in parts.items()}
+    gone = set()
+    for scan in joined(list(parts), as_volumes=False):
+        if scan not in parts:
+            first, *others = (by_file[file] for file in scan.files if file in by_file)
+            _widen(first, others, scan)
+            gone.update(others)
+    return [each for each in found if each not in gone]
+
+
+def _widen(first: Found, others: Sequence[Found], scan: Scan) -> None:
+    shown = os.path.commonpath([each.case.shown for each in (first, *others)]) or "."
+    files = tuple(map(str, scan.files))
+    first.case = replace(case_at(Path(shown)), files=files, series_id=digest(scan.uid))
+    first.subfolders = tuple(os.path.commonprefix([each.subfolders for each in (first, *others)]))
 
 
 def uids_of(path: Path) -> Uids | None:

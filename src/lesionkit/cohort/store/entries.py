@@ -43,6 +43,8 @@ class Result:
     mask_name: str | None = None
 
     def case_as_it_was(self, case: Case) -> Case:
+        if (case.mask, case.mask_name) == (self.mask, self.mask_name):
+            return case
         return replace(case, mask=self.mask, mask_name=self.mask_name)
 
     @property

@@ -94,9 +94,11 @@ class OutputFolder:
             else:
                 (self.path / name).unlink()
 
-    def move(self, name: str, wanted: str) -> None:
+    def move(self, name: str, wanted: str) -> str:
+        """Returns the new name, which has a number if `wanted` is taken."""
         free = next(each for each in _with_numbers(wanted) if not self.has(each))
         (self.path / name).rename(self.path / free)
+        return free
 
 
 def digest_of(path: Path) -> str:

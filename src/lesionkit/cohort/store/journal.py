@@ -16,7 +16,7 @@ FORMAT = 2
 SUFFIX = ".jsonl"
 _CASE_FIELDS = (
     "image", "shown", "mask", "label", "patient", "series", "series_id", "volume", "mask_name",
-    "prediction", "modality",
+    "prediction", "modality", "is_mask_found",
 )  # fmt: skip
 
 

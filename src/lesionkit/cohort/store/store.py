@@ -1,6 +1,7 @@
 """One command's results in one folder, for the length of a run."""
 
 import contextlib
+import functools
 import itertools
 import os
 import shutil
@@ -216,6 +217,7 @@ def _opened(path: Path) -> Contents:
 
 def _inputs_in(folder: Path, cases: Sequence[Case]) -> set[str]:
     """An earlier result may now be an input, such as a mask that serves as the truth."""
-    home = folder.resolve()
-    paths = (Path(path).resolve() for case in cases for path in case.paths if path)
-    return {path.name for path in paths if path.parent == home}
+    home, resolved = folder.resolve(), functools.cache(Path.resolve)
+    given = (Path(path) for case in cases for path in case.paths if path)
+    paths = (path.resolve() if path.is_symlink() else path for path in given)
+    return {path.name for path in paths if resolved(path.parent) == home}
