@@ -51,7 +51,8 @@ def _widen(first: Found, others: Sequence[Found], scan: Scan) -> None:
     shown = os.path.commonpath([each.case.shown for each in (first, *others)]) or "."
     files = tuple(map(str, scan.files))
     first.case = replace(case_at(Path(shown)), files=files, series_id=digest(scan.uid))
-    first.subfolders = tuple(os.path.commonprefix([each.subfolders for each in (first, *others)]))
+    routes = [Path("/", *each.subfolders) for each in (first, *others)]
+    first.subfolders = Path(os.path.commonpath(routes)).parts[1:]
 
 
 def uids_of(path: Path) -> Uids | None:
