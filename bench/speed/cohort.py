@@ -1,6 +1,6 @@
 """The commands from files to files, beside a plain script: python bench/speed/cohort.py
 
-Name commands, or "resume", to time only those. --only takes the inputs whose name has that text.
+Name commands, or "resume", to time only those. --only takes the inputs whose name starts so.
 """
 
 import argparse
@@ -159,7 +159,7 @@ def main():
             [
                 {"command": command, "input": title, **compare(command, options, cohort, folder)}
                 for title, cohort in cohorts(folder).items()
-                if any(text in title for text in asked.only)
+                if title.startswith(tuple(asked.only))
                 for command in COMMANDS
                 if command in asked.commands
                 if (options := options_of(command, cohort, folder)) is not None

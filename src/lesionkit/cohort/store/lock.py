@@ -42,8 +42,12 @@ def locked(folder: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def _flocked(path: Path) -> Iterator[None]:
     while True:
-        with path.open("ab") as file:  # NFS locks only a file that is open for writing
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # NFS locks only a file that is open for writing.
+        with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666), "rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except PermissionError:  # how some file systems say that it is held
+                raise BlockingIOError from None
             if not _is_at(path, file):
                 continue  # a run that has just ended took this one away
             _held.add(file)
