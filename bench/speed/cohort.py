@@ -16,7 +16,6 @@ from typing import NamedTuple
 import plain_script
 
 import lesionkit as lk
-from lesionkit.cli.console import print_table
 from scans import DATA, scans
 
 COMMAND = [sys.executable, "-m", "lesionkit"]
@@ -103,10 +102,12 @@ def train_both_models(folder):
 def options_of(command, cohort, folder):
     """None if the command does not apply to these scans."""
     return {
+        "segment": [],
+        "features": [],
         "find": ["-m", cohort.modality] if cohort.modality else None,
         "evaluate": ["-m", "kmeans"] if cohort.masks else None,
         "predict": ["-m", folder / "model.lkm"] if cohort.is_flat else None,
-    }.get(command, [])
+    }.get(command)
 
 
 def write_manifest(path, **columns):
@@ -120,14 +121,14 @@ def compare(command, options, cohort, folder):
     manifest = write_manifest(folder / "list.csv", image=cohort.images, **masks)
     plain_command = "segment" if command == "find" else command
     turns, spent = [], 0
-    while len(turns) < 7 and spent < 5:
+    while len(turns) < 7 and spent < 3:
         with tempfile.TemporaryDirectory(dir=folder) as out:
             ours = run(*COMMAND, command, manifest, *options, "-o", Path(out, "ours"))
             plain = run(*PLAIN_SCRIPT, plain_command, manifest, out)
         turns.append((*ours, plain.seconds))
         spent += ours.seconds + plain.seconds
     ours, megabytes, plain = map(statistics.median, zip(*turns, strict=True))
-    return {"seconds": ours, "MB": megabytes, "plain script": plain, "ratio": plain / ours}
+    return f"{ours:6.3f} s {megabytes:4.0f} MB; plain script {plain:6.3f} s; {plain / ours:.2f}x"
 
 
 def time_resuming(folder):
@@ -155,16 +156,10 @@ def main():
         folder = Path(name)
         if "predict" in asked.commands:
             train_both_models(folder)
-        print_table(
-            [
-                {"command": command, "input": title, **compare(command, options, cohort, folder)}
-                for title, cohort in cohorts(folder).items()
-                if title.startswith(tuple(asked.only))
-                for command in COMMANDS
-                if command in asked.commands
-                if (options := options_of(command, cohort, folder)) is not None
-            ]
-        )
+        for title, cohort in cohorts(folder).items():
+            for command in asked.commands if title.startswith(tuple(asked.only)) else ():
+                if (options := options_of(command, cohort, folder)) is not None:
+                    print(f"{command:9} {title:26}", compare(command, options, cohort, folder))
         if "resume" in asked.commands:
             time_resuming(folder)
 

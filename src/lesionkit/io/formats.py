@@ -67,7 +67,8 @@ def pair_of(path: Path) -> tuple[Path, Path]:
 
 def _ending(path: Path) -> str | None:
     name = path.name.lower()
-    return next((suffix for suffix in FORMATS if name.endswith(suffix)), None)
+    suffix = name[name.rfind(".", 0, len(name.removesuffix(".gz"))) :]
+    return suffix if suffix in FORMATS else None
 
 
 def _sibling(path: Path, suffixes: tuple[str, ...]) -> Path:
