@@ -1,6 +1,7 @@
 """Runs on Dask clusters that are lost, grow, or are unfit. Each test starts its own."""
 
 import contextlib
+import os
 import signal
 import socket
 import subprocess
@@ -149,6 +150,24 @@ def test_a_worker_with_another_version(monkeypatch):
     with local_cluster(1) as dask_cluster:
         [(_, lost)] = run_all(abs, [1], 1, dask_cluster.scheduler_address)
     assert "has lesionkit 0.0.7" in lost.cause and not lost.is_to_blame
+
+
+def test_a_worker_that_cannot_see_a_file_differs_from_a_missing_file(tmp_path, monkeypatch):
+    manifest, access = write_cohort(tmp_path, 2), os.access
+    (tmp_path / "images/0.png").unlink()
+
+    def only_here(path, mode):
+        is_here = threading.current_thread() is threading.main_thread()
+        return access(path, mode) and (is_here or not str(path).endswith("masks/1.png"))
+
+    with local_cluster(1) as dask_cluster:
+        options = ("--scheduler", dask_cluster.scheduler_address, "-o")
+        said = lesionkit("features", manifest, *options, tmp_path / "a", status=1)
+        assert "1 done, 1 failed." in said
+        monkeypatch.setattr(os, "access", only_here)
+        lesionkit("features", manifest, *options, tmp_path / "b", status=1)
+    error = read_rows(tmp_path / "b/features.csv")[1]["error"]
+    assert f"cannot read {tmp_path}/masks/1.png; each worker must see" in error
 
 
 def test_ctrl_c_takes_the_work_off_the_cluster(tmp_path):

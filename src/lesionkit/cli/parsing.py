@@ -40,12 +40,9 @@ class Option(Argument):
 class Commands(click.Group):
     """Takes each command's function as "module:name", and imports only the one that is run."""
 
-    def __init__(self, help: str, *functions: Any) -> None:
+    def __init__(self, help: str, *functions: str) -> None:
         settings = {"help_option_names": ["-h", "--help"], "show_default": True}
         super().__init__(help=help, context_settings=settings)
-        functions = tuple(
-            f if isinstance(f, str) else f"{f.__module__}:{f.__name__}" for f in functions
-        )
         places = (function.split(":") for function in functions)
         self._places = {name.replace("_", "-"): (module, name) for module, name in places}
         # Click suggests from these when a command is misspelt.

@@ -19,20 +19,14 @@ import dask
 from distributed import Client, Future, KilledWorker
 
 from lesionkit._version import __version__
-from lesionkit.cohort.workers.chunks import (
-    KILLED_ITS_WORKER,
-    Item,
-    Lost,
-    Made,
-    PathsOf,
-    in_chunks,
-)
+from lesionkit.cohort.workers.items import KILLED_ITS_WORKER, Item, Lost, Made, PathsOf
 from lesionkit.cohort.workers.remote import chunk_runner
 
 Answer = TypeVar("Answer")
 
 #: All are queued at once, for workers that join later, and so that an adaptive cluster grows.
 _CHUNKS = 1000
+_LARGEST_CHUNK = 16
 _SECONDS_BETWEEN_CHECKS = 0.5
 _SECONDS_TO_CLOSE = 2
 _WAIT_VARIABLE, _USUAL_WAIT = "LESIONKIT_WORKER_WAIT", "60"
@@ -60,7 +54,7 @@ def run_on_cluster(
     try:
         with contextlib.closing(_Cluster(address)) as cluster:
             cluster.connect()
-            yield from run(cluster, in_chunks(list(left), _CHUNKS))
+            yield from run(cluster, _in_chunks(list(left)))
             for suspect in list(left):
                 yield from run(cluster, [[suspect]])
                 if suspect in left:
@@ -164,6 +158,11 @@ class _Cluster:
                 f"the Dask cluster lost all its workers, and none came in "
                 f"{self._wait_for_workers:g} s; {_WAIT_VARIABLE} sets that time"
             )
+
+
+def _in_chunks(numbers: list[int]) -> list[list[int]]:
+    size = min(max(len(numbers) // _CHUNKS, 1), _LARGEST_CHUNK)
+    return [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
 
 def _made_in(reply: Any) -> list[Any]:

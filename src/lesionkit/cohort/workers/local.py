@@ -1,116 +1,70 @@
-"""Runs chunks of cases in processes on this machine."""
+"""Shares cases among processes on this machine."""
 
 import collections
-import contextlib
-import itertools
-import multiprocessing
-import os
-import signal
-import sys
-import threading
+import select
 from collections.abc import Callable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    wait,
-)
-from typing import Any
 
-from lesionkit.cohort.workers.chunks import KILLED_ITS_WORKER, Item, Lost, Made, in_chunks
-from lesionkit.core.runtime import get_num_threads, set_num_threads
+from lesionkit.cohort.workers.items import KILLED_ITS_WORKER, Item, Lost, Made
+from lesionkit.cohort.workers.process import DiedError, WorkerProcess
+from lesionkit.core.runtime import get_num_threads
 
-_CHUNKS_PER_JOB = 32
+#: A worker is sent items ahead, so that it never waits; but few near the end, so that all finish
+#: together.
+_MOST_AHEAD = 16
+_LEFT_FOR_EACH_AHEAD = 8
 
 
 def run_in_processes(
     work: Callable[[Item], Made], items: list[Item], jobs: int
 ) -> Iterator[tuple[Item, Made | Lost]]:
-    """When a worker dies, the items that were in flight are tried one at a time."""
-    queue = collections.deque(in_chunks(items, _CHUNKS_PER_JOB * jobs))
-    while queue:
-        suspects: list[list[Item]] = []
-        with _pool(jobs) as pool:
-            yield from _drain(pool, work, queue, slots=2 * jobs, lost=suspects)
-        singles = collections.deque([item] for item in itertools.chain(*suspects))
-        while singles:
-            guilty: list[list[Item]] = []
-            with _pool(1) as pool:
-                yield from _drain(pool, work, singles, slots=1, lost=guilty)
-            yield from ((item, KILLED_ITS_WORKER) for [item] in guilty)
+    """An item whose worker dies is tried again alone, since others may have used up the memory."""
+    suspects: list[Item] = []
+    guilty: list[Item] = []
+    yield from _share(work, items, jobs, suspects)
+    yield from _share(work, suspects, 1, guilty)
+    yield from ((item, KILLED_ITS_WORKER) for item in guilty)
 
 
-def _run_chunk(work: Callable[[Item], Made], chunk: list[Item]) -> list[Made]:
-    return list(map(work, chunk))
-
-
-def _drain(
-    pool: Executor,
-    work: Callable[[Item], Made],
-    queue: collections.deque[list[Item]],
-    slots: int,
-    lost: list[list[Item]],
+def _share(
+    work: Callable[[Item], Made], items: list[Item], jobs: int, fatal: list[Item]
 ) -> Iterator[tuple[Item, Made]]:
-    """Runs the queue until it is empty or a worker dies; the chunks then in flight go to `lost`."""
-    running: dict[Future[Any], list[Item]] = {}
-    while running or (queue and not lost):
-        while queue and not lost and len(running) < slots:
-            chunk = queue.popleft()
-            try:
-                with _holding_back_ctrl_c():
-                    running[pool.submit(_run_chunk, work, chunk)] = chunk
-            except BrokenExecutor:
-                lost.append(chunk)
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            chunk = running.pop(future)
-            try:
-                made = future.result()
-            except BrokenExecutor:
-                lost.append(chunk)
-            else:
-                yield from zip(chunk, made, strict=True)
+    """Each item that a worker dies on goes to `fatal`, and a new worker takes over."""
+    left, threads = collections.deque(items), max(get_num_threads() // jobs, 1)
+    sent: dict[WorkerProcess, collections.deque[Item]] = {}
+    workers: dict[int, WorkerProcess] = {}
+    pipes = select.poll()
 
+    def supply(worker: WorkerProcess) -> None:
+        ahead = min(len(left) // (jobs * _LEFT_FOR_EACH_AHEAD), _MOST_AHEAD)
+        while left and len(sent[worker]) <= ahead:
+            sent[worker].append(left.popleft())
+            worker.send(sent[worker][-1])
 
-@contextlib.contextmanager
-def _holding_back_ctrl_c() -> Iterator[None]:
-    """A worker that starts meanwhile never hears it, and leaves the ending to this process."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    def dismiss(worker: WorkerProcess) -> None:
+        left.extendleft(reversed(sent.pop(worker)))
+        pipes.unregister(workers.pop(worker.fileno()))
+        worker.end()
+
     try:
-        yield
+        while left or workers:
+            while left and len(workers) < jobs:
+                worker = WorkerProcess(work, threads, workers.values())
+                workers[worker.fileno()], sent[worker] = worker, collections.deque()
+                pipes.register(worker, select.POLLIN)
+                supply(worker)
+            for pipe, _ in pipes.poll():
+                worker = workers[pipe]
+                item = sent[worker].popleft()
+                try:
+                    made = worker.receive()
+                except DiedError:
+                    fatal.append(item)
+                    dismiss(worker)
+                    continue
+                supply(worker)
+                if not sent[worker]:
+                    dismiss(worker)
+                yield item, made
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-@contextlib.contextmanager
-def _pool(jobs: int) -> Iterator[Executor]:
-    threads = max(get_num_threads() // jobs, 1)
-    context = multiprocessing.get_context("fork" if _may_fork() else "spawn")
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (threads,))
-    try:
-        yield pool
-    except BaseException:
-        for child in set(multiprocessing.active_children()) - others:
-            child.kill()
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _may_fork() -> bool:
-    """A fork has nothing to import, but another thread's locks, OpenMP and CUDA break in it."""
-    return sys.platform == "linux" and threading.active_count() == 1 and "torch" not in sys.modules
-
-
-def _start_worker(threads: int) -> None:
-    set_num_threads(threads)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+        for worker in workers.values():
+            worker.end()

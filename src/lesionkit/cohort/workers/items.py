@@ -8,8 +8,6 @@ Item = TypeVar("Item")
 Made = TypeVar("Made")
 PathsOf: TypeAlias = Callable[[Item], Iterable[str | Path | None]]
 
-_LARGEST_CHUNK = 16
-
 
 class Lost(NamedTuple):
     """Stands for what an item would have made. `is_to_blame` if the item itself killed a worker."""
@@ -21,9 +19,3 @@ class Lost(NamedTuple):
 KILLED_ITS_WORKER = Lost(
     "its worker process died: the file is damaged, or memory ran out", is_to_blame=True
 )
-
-
-def in_chunks(items: list[Item], wanted: int) -> list[list[Item]]:
-    """At least `wanted` chunks, if there are as many items."""
-    size = min(max(len(items) // wanted, 1), _LARGEST_CHUNK)
-    return [items[start : start + size] for start in range(0, len(items), size)]
