@@ -132,9 +132,9 @@ class Viewer {
     const isCandidate = /^\d/.test(this.#place);
     // The truth is wider, so that it shows where the result lies on it. The result hides a
     // candidate that is part of it.
-    if (byId("show-truth").checked) outline("truth", "truth", showsResult ? 3 : 1.75);
+    if (byId("show-truth").checked) outline("truth", "truth", showsResult ? 2.25 : 1.5);
     if (showsResult && isCandidate) outline(this.#place, "candidate", 1.5);
-    if (showsResult) outline("result", "result", 1.75);
+    if (showsResult) outline("result", "result", 1.5);
 
     if (isCandidate || this.#views.shape.length === 3) {
       const at = toScreen.transformPoint(this.#pointIn(plane, this.#voxel));
@@ -143,7 +143,7 @@ class Viewer {
     const isAside = plane.axis !== null && picture.index !== this.#voxel[plane.axis];
     const slice = plane.axis !== null && sliceName(plane, picture);
     const caption = [plane.name, slice, isAside && "the nearest in this page"].filter(Boolean);
-    drawLabels(context, caption.join(" · "), plane.sides, width, height);
+    drawLabels(context, caption, plane.sides, width, height);
     drawScale(context, toScreen.a / plane.pixel[0], this.#views.unit, width, height);
   }
 
@@ -201,7 +201,9 @@ function drawLabels(context, caption, sides, width, height) {
     [width / 2, edge],
     [width / 2, height - edge],
   ];
-  drawText(context, caption, [8, edge + 2], "left", "faint");
+  caption.forEach((line, row) =>
+    drawText(context, line, [8, edge + row * MARGIN], "left", "faint"),
+  );
   [...sides].forEach((letter, side) => drawText(context, letter, spots[side], "center", "text"));
 }
 
