@@ -1,5 +1,6 @@
 """Tells a map of labels from a grey picture or a map of probabilities, by its values."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,10 +17,12 @@ from lesionkit.io.reading import PathLike, read
 
 #: So few levels are labels however they lie.
 _FEW_LABELS = 8
-#: Bands of a gradient can be as wide as regions, but there are more of them than of vertebrae.
-_MOST_STACKED_LABELS = 40
-#: The share of the borders between levels at which the level changes to the very next one.
-_STEPS_OF_A_GRADIENT = 0.8
+#: The share of the changes along a row that go the way of the last. By chance it is a third.
+_MOST_ORDER_OF_LABELS = 0.6
+#: The share of the box around it.
+_LEAST_FILL_OF_A_LABEL = 0.25
+#: So many tell as much as the whole of a volume.
+_MOST_PLANES = 16
 #: The share of the levels between black and white that must lie on the outline.
 _ON_THE_OUTLINE = 0.95
 #: In a JPEG, the mid-grey that may lie off the outline, as a share of the bright pixels.
@@ -37,26 +40,44 @@ _SWAPPED = (
 
 def is_grey(values: Array) -> bool:
     """A label fills a region. A grey level is scattered, or is a thin band between two others."""
-    levels = np.array(sorted(labels_in(values) | {0})) if values.max() > 1 else np.arange(0)
-    if len(levels) - 1 <= _FEW_LABELS:
+    levels = sorted(labels_in(values)) if values.max() > 1 else []
+    if len(levels) <= _FEW_LABELS:
         return False
+    planes = _planes(values)
+    sample = planes[:: math.ceil(len(planes) / _MOST_PLANES)]
+    fullest = max(planes, key=np.count_nonzero)
+    return _are_most_levels_thin(sample, np.array(levels)) or _is_gradient(fullest)
+
+
+def _are_most_levels_thin(planes: list[Array], levels: Array) -> bool:
+    """A level is thin if over two thirds of its pixels come just before another level."""
     sizes, borders = np.zeros((2, len(levels)), np.int64)
-    steps = changes = 0
-    for plane in _planes(values):
-        here = plane[:-1, :-1]
-        inside = here != 0
-        ranks = np.searchsorted(levels, here[inside])
-        is_at_border = np.zeros(len(ranks), bool)
-        for beside in (plane[1:, :-1][inside], plane[:-1, 1:][inside]):
-            jumps = np.abs(np.searchsorted(levels, beside) - ranks) * (beside != 0)
-            is_at_border |= jumps > 0
-            steps += int(np.count_nonzero(jumps == 1))
-            changes += int(np.count_nonzero(jumps))
+    for plane in planes:
+        here, below, right = plane[:-1, :-1], plane[1:, :-1], plane[:-1, 1:]
+        is_at_border = ((below != here) & (below != 0)) | ((right != here) & (right != 0))
+        ranks = np.searchsorted(levels, here[here != 0])
         sizes += np.bincount(ranks, minlength=len(levels))
-        borders += np.bincount(ranks[is_at_border], minlength=len(levels))
-    are_most_thin = 2 * np.count_nonzero(3 * borders > 2 * sizes) > np.count_nonzero(sizes)
-    is_gradient = len(levels) > _MOST_STACKED_LABELS and steps > _STEPS_OF_A_GRADIENT * changes
-    return bool(are_most_thin or is_gradient)
+        borders += np.bincount(ranks[is_at_border[here != 0]], minlength=len(levels))
+    return bool(2 * np.count_nonzero(3 * borders > 2 * sizes) > np.count_nonzero(sizes))
+
+
+def _is_gradient(plane: Array) -> bool:
+    """Its levels may be thick, but rise and fall in order, and each lies all around the peak.
+
+    Labels may be numbered in order too, but each then keeps to its own place.
+    """
+    rows, columns = np.nonzero(plane)
+    _, ranks, sizes = np.unique(plane[rows, columns], return_inverse=True, return_counts=True)
+    directions = np.sign(np.diff(ranks))
+    directions = directions[directions != 0]
+    goes_on = np.count_nonzero(directions[1:] == directions[:-1])
+    by_level, starts = np.argsort(ranks), np.cumsum(sizes) - sizes
+    height, width = (
+        np.maximum.reduceat(at, starts) - np.minimum.reduceat(at, starts) + 1
+        for at in (rows[by_level], columns[by_level])
+    )
+    is_spread = np.median(sizes / (height * width)) < _LEAST_FILL_OF_A_LABEL
+    return bool(is_spread and goes_on > _MOST_ORDER_OF_LABELS * len(directions))
 
 
 def has_soft_edges(values: Array) -> bool:

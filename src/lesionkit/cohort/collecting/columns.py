@@ -65,7 +65,11 @@ def mask_column(manifest: Path, rows: Rows, choices: Choices) -> str | None:
         )
     if "mask" in names or choices.mask:
         return None
-    known = {patient_column(rows), *(_OF_RESULTS if {"name", "error"} <= set(names) else ())}
+    known = {
+        "label",
+        patient_column(rows),
+        *(_OF_RESULTS if {"name", "error"} <= set(names) else ()),
+    }
     if choices.masks == "scored":
         known |= {name for name in names if words.names_a_sequence(name)}
     if others := [name for name in names if name not in known and files.are_other_images(name)]:

@@ -79,6 +79,8 @@ class Scans:
             return fit
         for key, is_close in self._keys_for(mask):
             if scans := self._listed.get(key):
+                if mask.uids and mask.uids.frames and scans[0].uids and scans[0].uids.frames:
+                    break  # both state where they lie, and it is not the same place
                 return Fit(scans, self._are_of_one_case(scans), is_close)
         return Fit()
 

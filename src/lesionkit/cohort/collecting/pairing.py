@@ -1,7 +1,7 @@
 """Tells the masks from the scans that were found, and gives each scan its mask."""
 
 import collections
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,10 +11,12 @@ from lesionkit.cohort.collecting import words
 from lesionkit.cohort.collecting.found import Found, absolute
 from lesionkit.cohort.collecting.matching import Fit, Name, Scans, names_of
 from lesionkit.io.files import is_dicom
+from lesionkit.io.formats import FORMATS
 from lesionkit.io.label_maps import holds_labels
 
 _MOST_NAMED = 3
 _USE_A_MANIFEST = "say which belong together in a manifest with the columns image and mask"
+_NO_MASK = f"it has no mask, though there are masks among the scans; add one, or {_USE_A_MANIFEST}"
 
 
 def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
@@ -43,11 +45,8 @@ def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
             problem = f"{len(own)} masks fit it: {_listed(own)}; {_USE_A_MANIFEST}"
             cases[scan] = replace(cases[scan], problem=problem)
     if choices.masks == "measured" and (masks or masks_of):
-        problem = "it has no mask, though there are masks among the scans; give it one, or " + (
-            _USE_A_MANIFEST
-        )
         bare = [scan for scan in scans if scan not in masks_of and not scan.case.problem]
-        cases |= {scan: replace(cases[scan], problem=problem) for scan in bare}
+        cases |= {scan: replace(cases[scan], problem=_NO_MASK) for scan in bare}
     _tell_pairs(masks_of, choices)
     return cases | strays
 
@@ -62,8 +61,9 @@ def _masks_among(found: Sequence[Found], names: dict[Found, Name]) -> dict[Found
     def is_mask(suspect: Found) -> bool:
         if suspect.is_segments:
             return True
-        may_be_a_crop = names[suspect].word in ("roi", "rois", "voi", "vois")
-        if not may_be_a_crop and scans.fit(suspect).is_close:
+        name, fit = names[suspect], scans.fit(suspect)
+        may_be_a_crop = name.word in ("roi", "rois", "voi", "vois")
+        if not may_be_a_crop and (fit.is_close or (fit.is_shared and not name.key)):
             return True
         case = suspect.case
         return not case.problem and holds_labels(case.files or case.image)
@@ -75,21 +75,38 @@ def _masks_by_scan(
     masks: dict[Found, None], scans: list[Found], names: dict[Found, Name]
 ) -> tuple[dict[Found, list[Found]], dict[Found, Case]]:
     """The second has the masks that fit no scan, or several."""
-    masks_of, strays = collections.defaultdict(list), {}
+    masks_of = collections.defaultdict(list, {s: [s] for s in scans if _holds_its_mask(s.case)})
+    strays = {}
     if masks:
         _read_uids(masks, scans)
-        index = Scans(scans, names)
-        for mask in masks:
-            fit = index.fit(mask)
+        index = Scans((scan for scan in scans if scan not in masks_of), names)
+        for mask, fit in _told_apart_by_format({mask: index.fit(mask) for mask in masks}):
             if fit.is_shared and mask.case.series is None:
                 for scan in fit.scans:
                     masks_of[scan].append(mask)
             else:
                 strays[mask] = replace(mask.case, problem=_why_not_paired(fit))
-    for scan in scans:
-        if scan not in masks_of and _holds_its_mask(scan.case):
-            masks_of[scan].append(scan)
     return dict(masks_of), strays
+
+
+def _told_apart_by_format(fits: dict[Found, Fit]) -> Iterator[tuple[Found, Fit]]:
+    """x.png and x.nii.gz may each have an x_mask of their own format."""
+
+    def suffix(found: Found) -> str:
+        return io.suffix_of(Path(found.case.image)) or ""
+
+    rivals = collections.defaultdict(list)
+    for mask, fit in fits.items():
+        if fit.scans and not fit.is_shared:
+            rivals[fit.scans[0]].append(mask)
+    for mask, fit in fits.items():
+        masks = rivals.get(fit.scans[0], ()) if fit.scans else ()
+        if not fit.is_shared and 0 < len(masks) == len(fit.scans) <= len(FORMATS):
+            scans = {suffix(scan): scan for scan in fit.scans}
+            if sorted(scans) == sorted(map(suffix, masks)):
+                yield mask, Fit([scans[suffix(mask)]], is_shared=True)
+                continue
+        yield mask, fit
 
 
 def _read_uids(masks: dict[Found, None], scans: list[Found]) -> None:
