@@ -7,7 +7,6 @@ import numpy as np
 from lesionkit.cohort.rows import Row
 from lesionkit.core.images import Image
 from lesionkit.core.types import Array
-from lesionkit.ops.sampling import resample
 from lesionkit.ops.scores import dice, hausdorff, iou
 
 _RESAMPLES = 2000
@@ -24,6 +23,8 @@ def all_scores(found: Image, truth: Image | None) -> Row:
     unit = "mm" if found.spacing or truth.spacing else "px"
     overlap = overlap_scores(found, truth)
     if found.geometry and found.geometry.is_sheared:
+        from lesionkit.ops.sampling import resample  # few runs need it, and all would wait for it
+
         truth = Image(truth.array, found.spacing, found.geometry)
         found = resample(found, spacing=found.spacing, order=0)
         truth = resample(truth, like=found, order=0)
