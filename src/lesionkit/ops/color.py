@@ -6,14 +6,13 @@ from lesionkit.core.color import ColorImageError
 from lesionkit.core.images import Image, grid_of
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import BackendName, Spacing
-from lesionkit.ops.filters import to_gray
 
 
 def gray_stack(image: Any, batch: bool, backend: BackendName, spacing: Spacing = None) -> Stack:
     try:
         return Stack(image, batch, backend, spacing)
     except ColorImageError as error:
-        gray = to_gray(image, channel_axis=error.axis, batch=batch, backend=backend)
+        gray = _to_gray(image, channel_axis=error.axis, batch=batch, backend=backend)
         return Stack(gray, batch, backend, may_be_color=False)
 
 
@@ -21,4 +20,10 @@ def as_gray(image: Image) -> Image:
     grid = grid_of(image)
     if grid is None or grid.color_axis is None:
         return image
-    return to_gray(image, channel_axis=grid.color_axis)
+    return _to_gray(image, channel_axis=grid.color_axis)
+
+
+def _to_gray(image: Any, **options: Any) -> Any:
+    from lesionkit.ops.filters import to_gray  # a command on grey scans may need no filter
+
+    return to_gray(image, **options)

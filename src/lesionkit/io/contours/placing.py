@@ -12,7 +12,6 @@ from lesionkit.core.images.opening import opened
 from lesionkit.core.types import Array
 from lesionkit.io.contours.segments import Segment, listed
 from lesionkit.io.labels import labels_in
-from lesionkit.ops.sampling import resample
 
 
 def space_of(like: Image | None) -> Grid | None:
@@ -51,6 +50,8 @@ def on_the_scan(mask: Image, scan: Grid) -> tuple[Image, list[str]]:
     if turn := turns.turn_onto(grid, scan):
         turned = np.ascontiguousarray(turn.of_array(mask.array))
         return _as_mask(turned, grid.shape[: grid.axes[0]], scan, mask), []
+
+    from lesionkit.ops.sampling import resample  # most masks need none, and it takes time to load
 
     moved = resample(mask, like=placed(np.broadcast_to(np.uint8(0), scan.shape), scan), order=0)
     before, after = labels_in(mask.array), labels_in(moved.array)
