@@ -50,7 +50,7 @@ def run_and_report(
         f"See {outcome.table} and {outcome.report}"
     )
     if outcome.not_run:
-        print("The same command does the rest.")
+        print("When the cause is put right, the same command does the rest.")
     if outcome.failures or outcome.not_run:
         sys.exit(1)
 
