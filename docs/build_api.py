@@ -19,6 +19,7 @@ TOPICS = {
     "Thresholds and clustering": "ops.clustering",
     "Edges": "ops.edges",
     "Wavelets": "ops.wavelets",
+    "Band-pass filters": "ops.band_pass",
     "Texture": "ops.texture",
     "Morphology": "ops.morphology",
     "Regions": "ops.regions",

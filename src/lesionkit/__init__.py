@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from lesionkit.finding.api import find_tumor
     from lesionkit.finding.results import Candidate, Finding
     from lesionkit.io import UnreadableFileError, list_series, read, read_mask, write
+    from lesionkit.ops.band_pass import laplacian_of_gaussian, wavelet_bands
     from lesionkit.ops.clustering import (
         ElbowResult,
         FuzzyResult,
@@ -90,6 +91,7 @@ __all__ = [
     "iou",
     "kmeans",
     "label",
+    "laplacian_of_gaussian",
     "list_series",
     "median_filter",
     "normalize",
@@ -105,6 +107,7 @@ __all__ = [
     "set_num_threads",
     "show_config",
     "to_gray",
+    "wavelet_bands",
     "wavelet_features",
     "write",
 ]
@@ -123,6 +126,7 @@ _NAMES = {
     "finding.api": ("find_tumor",),
     "finding.results": ("Candidate", "Finding"),
     "io": ("UnreadableFileError", "list_series", "read", "read_mask", "write"),
+    "ops.band_pass": ("laplacian_of_gaussian", "wavelet_bands"),
     "ops.clustering": (
         "ElbowResult",
         "FuzzyResult",

@@ -7,6 +7,7 @@
 // A kernel cannot know how much memory lies behind a view or a table.
 #pragma once
 
+#include "lesionkit/band_pass.hpp"
 #include "lesionkit/clustering.hpp"
 #include "lesionkit/edges.hpp"
 #include "lesionkit/filters.hpp"

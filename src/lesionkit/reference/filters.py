@@ -29,12 +29,14 @@ def box_filter(images: Array, out: Array, radius: Extent, border: Border) -> Non
     store(out, box_sum(images.astype(float), radius, border) / area)
 
 
+def gaussian_weights(sigma: float, radius: int) -> list[float]:
+    weights = [math.exp(-squared_score([d], [sigma]) / 2) for d in range(-radius, radius + 1)]
+    total = sum(weights)
+    return [weight / total for weight in weights]
+
+
 def smooth(images: Array, sigma: tuple[float, ...], radius: Extent, border: Border) -> Array:
-    kernels = []
-    for s, r in zip(sigma, radius, strict=True):
-        weights = [math.exp(-squared_score([d], [s]) / 2) for d in range(-r, r + 1)]
-        total = sum(weights)
-        kernels.append([weight / total for weight in weights])
+    kernels = [gaussian_weights(s, r) for s, r in zip(sigma, radius, strict=True)]
     return correlate(images.astype(float), kernels, border)
 
 

@@ -178,6 +178,27 @@ void check_filters() {
   CALL(to_gray, {"image", "out"}, zeros(3), zeros()).refuses<0>(zeros(2), "image needs 3 channels");
 }
 
+void check_band_pass() {
+  CALL(laplacian_of_gaussian, {"image", "out", "sigma", "radius", "border"}, image, zeros(), ones,
+       near, mirror)
+      .refuses<1>(zeros<double>(), "out has the wrong dtype: it must be f32")
+      .refuses<2>({0, 0, 0}, "sigma must be above 0")
+      .refuses<2>({0, INFINITY, INFINITY}, "sigma must be finite")
+      .refuses<3>({}, "radius must be above 0 along some axis");
+  CALL(wavelet_bands, {"image", "out", "low", "high", "direction", "bands", "border"}, image,
+       zeros(2), {1, 1}, {-1, 1}, {0, 1, -1}, {0, 3}, mirror)
+      .refuses<1>(zeros(4), "out has 4 channels, but needs 2")
+      .refuses<2>({}, "low must have from 1")
+      .refuses<2>(Doubles(256), "low must have from 1")
+      .refuses<3>({1, no_number}, "high must be finite")
+      .refuses<4>({0, 2, 1}, "direction must be from -1 to 1")
+      .refuses<4>({1, 1, 1}, "direction must be 0 along z")
+      .refuses<5>({}, "bands is empty")
+      .refuses<5>({0, 4}, "bands may have bits only")
+      .refuses<5>({0, -1}, "bands may have bits only")
+      .refuses<5>({3, 3}, "bands holds a band twice");
+}
+
 void check_edges_and_wavelets() {
   CALL(gradient, {"image", "op", "magnitude", "components"}, image, {}, zeros(), zeros(2))
       .refuses<1>({3}, "op.directions must be 2 or 4")
@@ -379,6 +400,7 @@ void check_overlap_is_exact() {
 
 int main() {
   check_filters();
+  check_band_pass();
   check_edges_and_wavelets();
   check_regions_and_scores();
   check_distances_and_intensities();
