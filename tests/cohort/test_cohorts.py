@@ -225,7 +225,7 @@ def test_a_table_of_the_users_own_is_not_overwritten(tmp_path):
 def test_features_need_masks_for_all_or_for_none(tmp_path):
     manifest = write_cohort(tmp_path, 2)
     manifest.write_text(manifest.read_text().replace("masks/1.png", ""))
-    with pytest.raises(ValueError, match="1 images have no mask"):
+    with pytest.raises(ValueError, match="no mask for 1 image,"):
         run([manifest], tmp_path / "out", FeaturesTask(32, None, ("contrast",), False, False))
 
 

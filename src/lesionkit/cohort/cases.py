@@ -29,6 +29,7 @@ class Case:
         spacing: Millimetres that override the files' own: one number, or one for each axis.
         modality: What its row of a manifest says that it is to be searched as.
         is_mask_found: True if the mask lay beside the scan, and nobody named it.
+        may_be_a_mask: True if it lay among other files, and only its name says that it is a scan.
         problem: Why it cannot be done, if that is known before it is read.
     """
 
@@ -46,6 +47,7 @@ class Case:
     spacing: tuple[float, ...] | None = None
     modality: str | None = None
     is_mask_found: bool = field(default=False, compare=False)
+    may_be_a_mask: bool = field(default=False, compare=False)
     problem: str | None = field(default=None, compare=False)
 
     @property

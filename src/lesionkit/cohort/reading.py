@@ -11,6 +11,7 @@ from lesionkit.core import checks as check
 from lesionkit.core.images import Image, grid_of
 from lesionkit.core.turns import turn_to_match
 from lesionkit.io import selecting
+from lesionkit.io.label_maps import is_plainly_a_mask
 from lesionkit.io.labels import labels_in
 from lesionkit.io.masks import holds_segments
 from lesionkit.ops.color import as_gray
@@ -96,6 +97,11 @@ def open_case(case: Case) -> OpenCase:
     scan = io.read(case.files or case.image)
     volumes = selecting.volumes_shape(scan)
     stored = as_gray(_chosen_volume(scan, case.volume))
+    if case.may_be_a_mask and is_plainly_a_mask(stored.array):
+        raise ValueError(
+            "it holds only a few labels, as a mask does; name it after its scan, as x_mask for x, "
+            "or say what is an image and what a mask in a manifest"
+        )
     return OpenCase(case, stored, _with_spacing(stored, case.spacing), volumes)
 
 

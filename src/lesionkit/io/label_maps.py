@@ -27,6 +27,9 @@ _MOST_PLANES = 16
 _ON_THE_OUTLINE = 0.95
 #: In a JPEG, the mid-grey that may lie off the outline, as a share of the bright pixels.
 _MOST_GREY_IN_A_JPEG = 0.1
+#: Nearly any scan shows more than a few levels among so many of its values. It is a prime, so
+#: that they seldom lie in one column.
+_GLANCED_AT = 997
 _WHITES = (255, 65535)
 _GREY = (
     "is a grey picture or a probability map, not a mask; if it is a map, threshold it first (at "
@@ -119,6 +122,15 @@ def holds_labels(path: PathLike | Sequence[PathLike]) -> bool:
         return has_soft_edges(values) or not (is_grey(values) or is_grey_jpeg(Path(path)))
     except (UnreadableFileError, OSError):
         return False
+
+
+def is_plainly_a_mask(values: Array) -> bool:
+    """True for a few whole labels on a background of 0. A scan is told at a glance."""
+    glance = values.flat[:: max(values.size // _GLANCED_AT, 1)]
+    if len(set(glance.tolist()) - {0}) > _FEW_LABELS or values.min() != 0:
+        return False
+    labels = labels_in(values)
+    return 0 < len(labels) <= _FEW_LABELS and all(label % 1 == 0 for label in labels)
 
 
 def checked_mask(path: PathLike, scan: Any) -> Image:

@@ -37,7 +37,7 @@ def read_manifest(path: Path) -> list[dict[str, str]]:
         for names_of in _ways_to_name_columns(path, text):
             if delimiter := _delimiter(text, names_of):
                 return list(_rows(text, delimiter, names_of))
-        raise ValueError("no row has an 'image' column; the header is image,mask,label,patient")
+        raise ValueError("no row has an 'image' column; add a header such as image,mask,patient")
     except UnicodeDecodeError:
         raise UnreadableFileError(f"cannot read {path}: save it as 'CSV UTF-8'") from None
     except ValueError as error:

@@ -28,11 +28,24 @@ def listed(tmp_path):
 @pytest.mark.parametrize(
     "heading",
     ["segmentation", "Seg", "ROI", "label_path", "label", "Labels", "LabelMap", "annotation-file",
-     "Ground Truth", "GT", "contour", "RTSTRUCT", "mask.path", "tumor_mask", "segFileName"],
+     "Ground Truth", "GT", "contour", "RTSTRUCT", "mask.path", "tumor_mask", "segFileName",
+     "truth", "mask_name", "ROI name"],
 )  # fmt: skip
 def test_the_headings_of_a_mask(tmp_path, listed, heading):
     [case] = listed(f"image,{heading}\nimages/0.png,masks/0.png")
-    assert (case.mask, case.label) == (str(tmp_path / "masks/0.png"), "")
+    assert (case.mask, case.label, case.mask_name) == (str(tmp_path / "masks/0.png"), "", None)
+
+
+def test_a_segment_without_its_file_is_not_taken_for_the_whole_image(listed):
+    with pytest.raises(ValueError, match="names segments, but has no mask column"):
+        listed("image,roi_name\nimages/0.png,GTV")
+    assert listed("image,roi_name,mask\nimages/0.png,GTV,")[0].mask is None
+    assert listed("image,roi_name\nimages/0.png,GTV", masks="scored")[0].mask is None
+
+
+def test_a_rejection_may_be_typed_by_hand(listed):
+    [case] = listed("image,review\nimages/0.png,Reject\nimages/1.png,accept")
+    assert case.shown == "images/1.png"
 
 
 @pytest.mark.parametrize("heading", ["segmentation", "ROI", "label_path"])

@@ -56,6 +56,10 @@ LAYOUTS = [
     {"glioma/1.png": "masks/1.png", "pituitary/2.png": "masks/2.png"},
     {"x.png": "x_mask.png", "x.nii": "x_mask.nii"},
     {"seg_01.png": "seg_01_mask.png"},
+    {"x.png": "x_tumor.png", "y.png": "y_m.png", "z.nii": "z_dseg.nii", "w.png": "w_Lesion.tif"},
+    {f"7_{kind}.nii": "7_whole_tumour.nii" for kind in ("flair", "t1ce")},
+    {"a/t1.nii": "a/tumor.nii", "a/t2.nii": "a/tumor.nii", "b/image.nii": "b/liver.nii"},
+    {"images/1.png": "truth/1.png"},
 ]
 
 
@@ -89,6 +93,59 @@ def test_a_scan_that_only_sounds_like_a_mask_is_a_scan():
     names = ["face_mask.png", "x.png", "x_roi.png", "unmasked.png", "gt/1.png", "normal/1.png"]
     write(names)
     assert pairs() == dict.fromkeys(names)
+
+
+def test_a_scan_that_is_named_after_another_is_a_scan():
+    names = ["x.png", "x_tumor.png", "x_denoised.png", "tumor/1.png", "no_tumor/1.png"]
+    write(names)
+    assert pairs() == dict.fromkeys(names)
+
+
+@pytest.mark.parametrize("command", ["features", "segment"])
+def test_a_mask_of_any_name_is_never_taken_as_a_scan(command):
+    write(["images/21_training.png"], ["first_reader/21_drawn1.png"])
+    lk.write("blank.png", np.zeros((20, 24), np.uint8))
+    lk.write("classes.nii", MASK * np.float32([1, 2, 4])[:, None, None])
+    lesionkit(command, ".", "-o", "out", "-j1", status=1)
+    errors = {row["name"]: row["error"] for row in read_rows(Path(f"out/{command}.csv"))}
+    failed = {name for name, error in errors.items() if "as a mask does" in error}
+    assert failed == {"21_drawn1", "classes"}
+    assert not errors["21_training"]
+    Path("a.csv").write_text("image\nclasses.nii\nfirst_reader/21_drawn1.png")
+    assert "2 done" in lesionkit(command, "a.csv", "-o", "out", "-j1")
+
+
+def test_a_folder_of_originals_beside_its_masks_is_no_class():
+    write(["Original/a/1.png"], ["Ground Truth/a/1.png"])
+    assert [case.label for case in collect([Path()])] == ["a"]
+
+
+def test_an_input_that_gives_nothing_is_named():
+    write(["scans/x.png"])
+    Path("empty").mkdir()
+    Path("none.csv").write_text("image\n")
+    lesionkit("segment", "scans", "-o", "found")
+    output = lesionkit("segment", "scans", "empty", "none.csv", "found", "-o", "found")
+    assert "Found no image in empty.\nFound no image in none.csv.\n" in output
+    assert "image in found" not in output
+
+
+def test_a_folder_of_results_does_not_leave_whole_images_to_be_measured():
+    write(["scans/x.png"])
+    lesionkit("segment", "scans", "-o", "found")
+    with pytest.raises(ValueError, match=r"name them: found/\*_mask"):
+        pairs("scans", "found")
+    lesionkit("features", "scans", *Path("found").glob("*_mask.*"), "-o", "out")
+    [made], [measured] = map(read_rows, (Path("found/segment.csv"), Path("out/features.csv")))
+    assert measured["pixels"] == made["pixels"]
+
+
+def test_a_folder_as_the_one_mask_and_a_spreadsheet_get_their_fixes():
+    write(["images/1.png"], ["masks/1.png"])
+    with pytest.raises(ValueError, match="give the folder as another input"):
+        pairs("images", mask=Path("masks"))
+    Path("cohort.xlsx").write_bytes(b"PK\3\4")
+    assert "CSV UTF-8" in pairs("cohort.xlsx")["cohort.xlsx"]
 
 
 def test_what_cannot_be_paired_is_listed_and_no_whole_image_is_measured():

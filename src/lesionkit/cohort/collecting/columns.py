@@ -13,7 +13,7 @@ from lesionkit.io.manifest import has_image_suffix, letters_of, resolve
 Rows = Sequence[dict[str, str]]
 
 _PLACE = r"(?:file|folder|dir|directory|path|location)s?(?:paths?|names?)?"
-_MASK = re.compile(rf"(?:{words.MASK}|truth|target|region)+(?:image|img)?(?P<place>{_PLACE})?")
+_MASK = re.compile(rf"(?:{words.MASK}|target|region)+(?:image|img)?(?P<place>{_PLACE})?")
 _ID = r"(?:s|ids?|no|nr|num|number|code|key)?"
 #: The first that a manifest has wins. One person may be several cases, and a code is safer in the
 #: name of a file than a hospital's number or the person's name.
@@ -53,7 +53,7 @@ def mask_column(manifest: Path, rows: Rows, choices: Choices) -> str | None:
         return "mask"
     files = _Files(manifest, rows)
     names = [name for name in rows[0] if name not in _UNDERSTOOD]
-    masks = [name for name in names if files.are_masks(name)]
+    masks = [name for name in rows[0] if files.are_masks(name)]
     if len(masks) == 1:
         return masks[0]
     if choices.masks == "unused":
@@ -65,6 +65,11 @@ def mask_column(manifest: Path, rows: Rows, choices: Choices) -> str | None:
         )
     if "mask" in names or choices.mask:
         return None
+    if choices.masks == "measured" and any(row.get("mask_name") for row in rows):
+        raise ValueError(
+            f"{manifest} names segments, but has no mask column to take them from; add their files "
+            "in a column 'mask', or leave that empty to measure whole images"
+        )
     known = {
         "label",
         patient_column(rows),
@@ -99,16 +104,16 @@ class _Files:
                 place = os.path.dirname(place)  # noqa: PTH120
 
     def are_masks(self, name: str) -> bool:
-        heading = _MASK.fullmatch(letters_of(name))
-        if not heading:
-            return False
         cells = {row[name] for row in self._rows} - {""}
-        if heading["place"]:
-            return bool(cells)
-        if name == "label":  # a class is often the name of a folder too
+        if name in ("label", "mask_name"):  # a class or a segment is often a folder's name too
             return any(map(_is_named_as_an_image, cells)) or any(
                 "/" in cell and self._holds_an_image(cell) for cell in cells
             )
+        heading = _MASK.fullmatch(letters_of(name))
+        if not heading:
+            return False
+        if heading["place"]:
+            return bool(cells)
         return any(map(_is_named_as_an_image, cells)) or any(map(self._leads_somewhere, cells))
 
     def are_other_images(self, name: str) -> bool:

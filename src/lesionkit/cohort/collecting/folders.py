@@ -52,6 +52,9 @@ def search(root: Path, skip: Path | None = None) -> list[Found]:
 
 def given(path: Path) -> Found:
     """One that does not exist fails in its turn, and the rest finish."""
+    if path.suffix.lower() in kinds.SPREADSHEETS:
+        problem = "it is a spreadsheet; to use it as a manifest, save it as 'CSV UTF-8'"
+        return Found(case_at(path, problem), is_given=True)
     return Found(case_at(path), is_given=True, is_segments=path.is_file() and holds_segments(path))
 
 

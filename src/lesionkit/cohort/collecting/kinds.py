@@ -9,10 +9,11 @@ _OTHER_IMAGES = (
     ".npz", ".par", ".rec", ".brik", ".gipl", ".vtk", ".vti", ".mif", ".mrc", ".fits", ".ljpeg",
     ".raw", ".zraw", ".img", ".img.gz", ".dcm.gz", ".nii.bz2", ".nii.zst",
 )  # fmt: skip
+SPREADSHEETS = (".xls", ".xlsx", ".xlsm", ".ods")
 #: Documents, tables, programs and models. Plain text needs no entry.
 _NO_IMAGES = (
     ".txt", ".md", ".csv", ".tsv", ".json", ".jsonl", ".xml", ".html", ".log", ".pdf", ".rtf",
-    ".doc", ".docx", ".odt", ".ppt", ".pptx", ".xls", ".xlsx", ".xlsm", ".ods", ".csv.gz",
+    ".doc", ".docx", ".odt", ".ppt", ".pptx", *SPREADSHEETS, ".csv.gz",
     ".tsv.gz", ".json.gz", ".parquet", ".feather", ".sav", ".dta", ".rds", ".rdata", ".db",
     ".sqlite", ".exe", ".dll", ".so", ".jar", ".pyc", ".ico", ".lnk", ".chm", ".lkm", ".pt",
     ".pth", ".ckpt", ".checkpoint", ".safetensors", ".onnx", ".pkl", ".joblib", ".stl", ".ply",

@@ -23,7 +23,7 @@ def cases_in(path: Path, choices: Choices) -> Iterator[Case]:
     if not rows:
         return
     mask, patient = columns.mask_column(path, rows, choices), columns.patient_column(rows)
-    kept = [row for row in rows if row.get("review", "").lower() != "rejected"]
+    kept = [row for row in rows if row.get("review", "").lower() not in ("rejected", "reject")]
     if rejected := len(rows) - len(kept):
         choices.tell(f"Left out {counted(rejected, 'rejected row')} of {path}.")
     series_in = functools.cache(_SeriesOfAFolder)
@@ -38,7 +38,7 @@ def cases_in(path: Path, choices: Choices) -> Iterator[Case]:
             label="" if mask == "label" else row.get("label", ""),
             patient=row[patient] if patient else "",
             volume=int(float(row["volume_index"])) if row.get("volume_index") else None,
-            mask_name=row.get("mask_name") or None,
+            mask_name=None if mask == "mask_name" else row.get("mask_name") or None,
             modality=row.get("modality") or None,
         )
 

@@ -63,6 +63,17 @@ def _name_of(found: Found, path: Path, folders: tuple[str, ...]) -> Name:
     return Name(words.key_of_folders(folders), stem, words.key_of(stem), word, bool(folder_word))
 
 
+def named_after_others(names: dict[Found, Name]) -> set[Found]:
+    """Those whose name is that of another file with words added, as "x_tumor" is beside "x"."""
+    cases = {each: words.key_without_sequence(name.stem) for each, name in names.items()}
+    taken = {(name.folders, cases[each]) for each, name in names.items() if not name.word}
+    return {
+        each
+        for each, name in names.items()
+        if any((name.folders, key) in taken for key in words.beginnings_of(cases[each]))
+    }
+
+
 class Scans:
     """Answers for each mask without a look at the scans that it does not fit."""
 

@@ -9,7 +9,7 @@ from lesionkit import io
 from lesionkit.cohort.cases import Case, Choices, counted
 from lesionkit.cohort.collecting import words
 from lesionkit.cohort.collecting.found import Found, absolute
-from lesionkit.cohort.collecting.matching import Fit, Name, Scans, names_of
+from lesionkit.cohort.collecting.matching import Fit, Name, Scans, named_after_others, names_of
 from lesionkit.io.files import is_dicom
 from lesionkit.io.formats import FORMATS
 from lesionkit.io.label_maps import holds_labels
@@ -31,7 +31,10 @@ def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
     if not scans and all(each.is_given for each in found):
         return {each: each.case for each in found}  # they can only be meant as images
     has_mask_folders = any(names[mask].is_in_mask_folder for mask in masks)
-    cases = {scan: replace(scan.case, label=_label(scan, has_mask_folders)) for scan in scans}
+    cases = {
+        scan: replace(scan.case, label=_label(scan, has_mask_folders), may_be_a_mask=len(found) > 1)
+        for scan in scans
+    }
     if choices.masks == "unused" or choices.mask:
         if masks:
             choices.tell(f"Left out {counted(len(masks), 'mask')} that lay among the scans.")
@@ -40,7 +43,8 @@ def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
     masks_of, strays = _masks_by_scan(masks, scans, names)
     for scan, own in masks_of.items():
         if len(own) == 1:
-            cases[scan] = replace(cases[scan], mask=own[0].case.image, is_mask_found=True)
+            mask = own[0].case.image
+            cases[scan] = replace(cases[scan], mask=mask, is_mask_found=True, may_be_a_mask=False)
         elif choices.masks == "measured":
             problem = f"{len(own)} masks fit it: {_listed(own)}; {_USE_A_MANIFEST}"
             cases[scan] = replace(cases[scan], problem=problem)
@@ -52,8 +56,11 @@ def paired(found: Sequence[Found], choices: Choices) -> dict[Found, Case]:
 
 
 def _masks_among(found: Sequence[Found], names: dict[Found, Name]) -> dict[Found, None]:
-    """A name is enough if its scan is there. Otherwise it may only sound like a mask."""
-    suspects = dict.fromkeys(each for each in found if each.is_segments or names[each].word)
+    """A word for a mask is enough if its scan is there. Otherwise the values decide."""
+    derived = named_after_others(names)
+    suspects = dict.fromkeys(
+        each for each in found if each.is_segments or names[each].word or each in derived
+    )
     if not suspects:
         return {}
     scans = Scans((each for each in found if each not in suspects), names)
@@ -63,7 +70,7 @@ def _masks_among(found: Sequence[Found], names: dict[Found, Name]) -> dict[Found
             return True
         name, fit = names[suspect], scans.fit(suspect)
         may_be_a_crop = name.word in ("roi", "rois", "voi", "vois")
-        if not may_be_a_crop and (fit.is_close or (fit.is_shared and not name.key)):
+        if name.word and not may_be_a_crop and (fit.is_close or (fit.is_shared and not name.key)):
             return True
         case = suspect.case
         return not case.problem and holds_labels(case.files or case.image)

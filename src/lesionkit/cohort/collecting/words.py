@@ -2,14 +2,16 @@
 
 import functools
 import re
+from collections.abc import Iterator
 
 #: The letters and numbers of a name, whatever its letter case and separators.
 Key = tuple[str, ...]
 
 _OF_WHAT = r"(?:(?:tumou?r|lesion|manual|binary|true|ref|reference)[\W_]?)?"
 MASK = (
-    rf"{_OF_WHAT}(?:mask|msk|seg|segm|segmentation|label|labelmap|lbl|roi|voi|gt|ground[\W_]?truth"
-    r"|annotation|contour|outline|delineation|rtstruct|rtss)s?(?:[\W_]?map)?"
+    rf"{_OF_WHAT}(?:mask|msk|seg|segm|segmentation|label|labelmap|lbl|roi|voi|gt|dseg"
+    r"|(?:ground[\W_]?)?truth|annotation|contour|outline|delineation|rtstruct|rtss)s?"
+    r"(?:[\W_]?map)?"
 )
 _IMAGE = r"(?:image|img|scan|volume|vol)s?|imaging"
 _OF_FOLDERS = r"data|inputs?|raw|rawdata|originals?|derivatives"
@@ -30,7 +32,7 @@ _FOLDER_WORD = _whole(rf"(?:{MASK})+|{_IMAGE}|{_OF_FOLDERS}")
 _SEQUENCE_WORD = re.compile(rf"{_whole(_SEQUENCE).pattern}(?![0-9])")
 #: nnU-Net numbers the sequences of a case from _0000.
 _CHANNEL = re.compile(r"(?<=.)_000[0-9]$")
-_IMAGE_FOLDER = re.compile(rf"(?:{_IMAGE})(?:tr|ts|val?)?", re.I)
+_IMAGE_FOLDER = re.compile(rf"(?:{_IMAGE})(?:tr|ts|val?)?|{_OF_FOLDERS}", re.I)
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 
 
@@ -77,10 +79,14 @@ def shorter_keys_of_mask(stem: str) -> list[Key]:
     key = key_of(stem[: words[-1].start()] if words else stem)
     if not key:  # the name of its scan comes after the word
         key = key_of(stem)
-    keys = [key]
+    return [key, *beginnings_of(key)]
+
+
+def beginnings_of(key: Key) -> Iterator[Key]:
+    """Without one more word each time. A number stays: "x_2" is another scan than "x"."""
     while key and not key[-1].isdecimal():
-        keys.append(key := key[:-1])
-    return keys
+        key = key[:-1]
+        yield key
 
 
 @functools.lru_cache(maxsize=1024)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lesionkit.cohort.cases import Case
+from lesionkit.cohort.cases import Case, counted
 from lesionkit.cohort.outputs import Outputs
 from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, labels_column, open_case
 from lesionkit.cohort.rows import Row
@@ -69,8 +69,9 @@ class FeaturesTask(Task):
         bare = [case for case in sound if not case.mask]
         if 0 < len(bare) < len(sound):
             raise ValueError(
-                f"{len(bare)} images have no mask, the first being {bare[0].title!r}; features of "
-                "regions and of whole images do not compare, so give a mask for all or for none"
+                f"there is no mask for {counted(len(bare), 'image')}, the first being "
+                f"{bare[0].title!r}; features of regions and of whole images do not compare, so "
+                "give a mask for all or for none"
             )
         return cases
 
