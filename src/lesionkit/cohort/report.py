@@ -85,7 +85,7 @@ def _overview(settings: Row, entries: Sequence[Entry], summary: list[Row]) -> It
         yield _section("Summary", summary[0], [row.values() for row in summary])
     given = [(name, value) for name, value in settings["parameters"].items() if value is not None]
     yield _section("Parameters", ("Name", "Value"), given)
-    warned = [(records.title_of(e), e.result.warning) for e in entries if e.result]
+    warned = [(records.title_of(e), e.warning) for e in entries]
     yield _section("Warnings", ("Image", "Warning"), [each for each in warned if each[1]])
     kept = [(records.title_of(e), text) for e in entries for text in table.kept_remarks(e)]
     yield _section("Your files", ("Image", "File"), kept)

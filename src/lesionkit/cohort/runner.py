@@ -82,9 +82,11 @@ def run_cohort(
         finished = run_all(
             work, queue, processes, scheduler, lambda job: (store.staging, *job.case.paths)
         )
-        for count, (job, made) in enumerate(finished, start=1):
+        for job, made in finished:
             _record(store, pending[job.name], made, parameters_of(job.case))
-            on_progress(settled + count, len(entries))
+            if pending[job.name].state is not State.NOT_RUN:
+                settled += 1
+                on_progress(settled, len(entries))
         return _finish(store, task, _settings(task, choices, mask_format), entries, reused)
 
 
@@ -157,7 +159,7 @@ def _finish(
         reused,
         in_state(State.FAILED),
         in_state(State.NOT_RUN),
-        [(e.case, e.result.warning) for e in done if e.result and e.result.warning],
+        [(entry.case, entry.warning) for entry in done if entry.warning],
         len(others),
         kept + [table.kept_remark(name, new) for name, new in store.kept.items()],
         summary,

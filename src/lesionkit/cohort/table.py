@@ -20,7 +20,10 @@ def rows_of(entries: Sequence[Entry]) -> list[Row]:
     rows = []
     for entry, about in zip(entries, describe_entries(entries), strict=True):
         end = {"kept": "; ".join(entry.kept)} if entry.kept else {}
-        rows += [{**about, **row, **end, "error": error_of(entry)} for row in entry.rows or [{}]]
+        own = [{**about, **row, **end, "error": error_of(entry)} for row in entry.rows or [{}]]
+        if entry.warning:
+            own[0]["warning"] = entry.warning
+        rows += own
     return rows
 
 
@@ -59,7 +62,8 @@ def describe(cases: Sequence[Case]) -> list[Row]:
     for case in cases:
         masks[case.image, case.series_id].add(case.mask)
     has_several_masks = any(len(each) > 1 for each in masks.values())
-    shows_masks = has_several_masks or any(case.is_mask_found for case in cases)
+    is_partly_masked = len({case.mask is None for case in cases}) > 1
+    shows_masks = has_several_masks or is_partly_masked or any(case.is_mask_found for case in cases)
     rows = []
     for case in cases:
         row: Row = {"image": case.shown, "label": case.label, "patient": case.patient}

@@ -259,3 +259,45 @@ def test_no_sequence_of_runs_and_edits_loses_an_edit(seed):
         lk.write("in/b.png", scene((24, 24), seed=random.integers(2)))
         segment("-k", random.choice([3, 4]), "-m", random.choice(["kmeans", "otsu-fcm"]))
         assert edits.items() <= contents().items()
+
+
+def test_a_table_shows_which_rows_are_of_whole_images():
+    correct("region.png")
+    features("in/a.png")
+    features("in/b.png", "--mask", "region.png")
+    assert [Path(row["mask"]).name for row in rows("features")] == ["", "region.png"]
+
+
+def test_a_segment_of_a_later_run_is_named_after_it():
+    lk.write("labels.png", np.repeat(np.uint8([0, 1, 2]), 192).reshape(24, 24))
+    for label in "12":
+        features("in/a.png", "--mask", "labels.png", "--mask-name", label)
+    assert [row["name"] for row in rows("features")] == ["a", "a_2"]
+
+
+def test_a_case_that_is_named_after_another_patient_says_so_in_every_run():
+    def warnings_with(first, second):
+        Path("list.csv").write_text(f"image,patient\nin/a.png,{first}\nin/b.png,{second}")
+        return segment(inputs=["list.csv"]).count("warning:")
+
+    assert warnings_with("P1", "P2") == 0
+    assert warnings_with("P2", "P1") == warnings_with("P2", "P1") == 2
+    warning = "its patient is now P2, but it is still named P1"
+    assert warning in rows()[0]["warning"]
+    assert warning in Path("out/segment.html").read_text()
+    assert warnings_with("p1", "P2") == 0
+
+
+@pytest.mark.parametrize("patients", [("b", "a"), ("", "")])
+def test_a_mask_named_after_a_patient_is_not_scored_for_the_image_of_that_name(patients):
+    Path("list.csv").write_text("image,patient\nin/a.png,b\nin/b.png,a")
+    segment(inputs=["list.csv"])
+    shutil.copytree("out", "truth")
+    Path("in").rename("moved")
+    Path("list.csv").write_text(
+        "image,mask,patient\nmoved/a.png,truth/b_mask.png,{}\nmoved/b.png,truth/a_mask.png,{}".format(
+            *patients
+        )
+    )
+    lesionkit("evaluate", "list.csv", "--predictions", "out", "-o", "out", "-j1")
+    assert [row["dice"] for row in rows("evaluate")] == ["1.0", "1.0"]

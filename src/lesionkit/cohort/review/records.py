@@ -48,7 +48,7 @@ def records_of(entries: Sequence[Entry], columns: list[str], folder: Path) -> It
             "patient": about["patient"],
             "group": group_of(entry),
             "cause": cause_of(entry),
-            "warning": entry.result and entry.result.warning,
+            "warning": entry.warning,
             "kept": table.kept_remarks(entry),
             "parameters": about.get("parameters"),
             "rows": [[_plain(row.get(column)) for column in columns] for row in entry.rows],

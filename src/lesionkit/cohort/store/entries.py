@@ -47,11 +47,6 @@ class Result:
             return case
         return replace(case, mask=self.mask, mask_name=self.mask_name)
 
-    @property
-    def warning(self) -> str | None:
-        """What the user must be told of it. Its first row holds that."""
-        return self.rows[0].get("warning") if self.rows else None
-
 
 class Former(NamedTuple):
     """The digests by which format 1 told which input a result was for, and whether it held."""
@@ -72,6 +67,7 @@ class Entry:
         earlier: The results that `result` has replaced, with their rows alone.
         replaced: The files of the last of those. A killed run may have left them in place.
         kept: The user's own files, which stood where one of the case's would be written.
+        named_after: The patient that the case had when it got its name.
     """
 
     name: str
@@ -85,6 +81,20 @@ class Entry:
     replaced: list[Written] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
     former: Former | None = None
+    named_after: str = ""
+
+    @property
+    def warning(self) -> str | None:
+        """What the user must be told of its result, whose first row holds that, and of its name."""
+        remarks = [self.rows[0].get("warning")] if self.rows else []
+        then, now = self.named_after.casefold(), self.case.patient.casefold()
+        # Exported manifests lead to its files, so they cannot be renamed behind the user's back.
+        if then and now and then != now:
+            remarks.append(
+                f"its patient is now {self.case.patient}, but it is still named {self.name}; "
+                "use a new folder to name it anew"
+            )
+        return "; ".join(filter(None, remarks)) or None
 
     @property
     def rows(self) -> list[Row]:

@@ -96,6 +96,7 @@ def _line(entry: Entry) -> str:
         "replaced": entry.replaced,
         "kept": entry.kept,
         "former": entry.former,
+        "named_after": entry.named_after,
     }
     return json.dumps(stored) + "\n"
 
@@ -119,6 +120,7 @@ def _entry(stored: dict[str, Any]) -> Entry:
         _files(stored["replaced"]),
         stored["kept"],
         former and Former(tuple(former[0]), former[1]),
+        stored.get("named_after", ""),
     )
 
 

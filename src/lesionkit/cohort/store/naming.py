@@ -46,6 +46,8 @@ class Namer:
             yield _shortened(patient)
         if self._counts[stem.casefold()] == 1 and stem:  # a file called ".png" has none
             yield _shortened(stem)
+        if case.mask_name:
+            yield _shortened(_after_patient(case, case.stem_with_mask_name))
         folder = f"{Path(case.image).parent.name}_{self._file_stem(case)}"
         yield _shortened(_after_patient(case, folder))
         salt = digest([case.image, case.series_id, case.mask])

@@ -80,7 +80,7 @@ class ResultStore:
         namer = Namer(cases, self._contents.entries, self.folder, kinds)
         entries, changed = [], []
         for case, entry in zip(cases, found, strict=True):
-            entry = entry or Entry(namer.name(case), case)
+            entry = entry or Entry(namer.name(case), case, named_after=case.patient)
             described = (case, case.shown, identity.route_of(case, self.folder), origin)
             if entry.result and described != (
                 entry.case,

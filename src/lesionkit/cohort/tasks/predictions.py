@@ -22,14 +22,12 @@ _CHOOSE_ONE = "choose one with --prediction-name"
 
 def with_predictions(cases: list[Case], folder: Path) -> list[Case]:
     """A journal in the folder says which mask is whose. Otherwise the names do."""
-    listed, named = Index(entries_in(folder), folder), _files_by_name(folder, cases)
+    journal, named = _Journal(folder), _files_by_name(folder, cases)
     owners: dict[Path, Case] = {}
     paired = []
     by_patient = _names_after_patients(cases)
     for case in cases:
-        found = next(
-            filter(None, _candidates(case, folder, listed, named, by_patient[case])), set()
-        )
+        found = next(filter(None, _candidates(case, journal, named, by_patient[case])), set())
         if len(found) > 1:
             raise ValueError(f"{case.title} has several predictions: {sorted(map(str, found))}")
         for path in found:
@@ -60,17 +58,49 @@ def read_prediction(path: str, opened: OpenCase, name: str | None) -> Image:
     return opened.fitted("prediction", mask)
 
 
+class _Journal:
+    """What the runs into a folder have recorded of the masks that they wrote."""
+
+    def __init__(self, folder: Path) -> None:
+        entries = entries_in(folder)
+        self._folder, self._index = folder, Index(entries, folder)
+        self._made_for: dict[Path, Case] = {}
+        self._by_stem: dict[str, set[Path]] = collections.defaultdict(set)
+        for entry in entries:
+            if entry.case.image and "mask" in entry.files:
+                mask = folder / entry.files["mask"].name
+                self._by_stem[entry.case.stem].add(mask)
+                for path in (mask, *(folder / name for name in entry.kept)):
+                    self._made_for[path] = entry.case
+
+    def masks_of(self, case: Case) -> Iterator[set[Path]]:
+        for entries in (self._index.with_its_mask(case), self._index.with_any_mask(case)):
+            masks = (self._folder / e.files["mask"].name for e in entries if "mask" in e.files)
+            yield set(filter(Path.is_file, masks))
+
+    def mask_from_before_a_move(self, case: Case) -> set[Path]:
+        masks = self._by_stem[case.stem]
+        return masks if len(masks) == 1 else set()
+
+    def allows(self, path: Path, case: Case) -> bool:
+        """The mask that was made for patient 2 is not that of 2.png."""
+        earlier = self._made_for.get(path)
+        if earlier is None:
+            return True
+        if earlier.patient and case.patient:
+            return earlier.patient.casefold() == case.patient.casefold()
+        return earlier.scan_stem == case.scan_stem
+
+
 def _candidates(
-    case: Case, folder: Path, listed: Index, named: dict[str, set[Path]], patient_names: list[str]
+    case: Case, journal: _Journal, named: dict[str, set[Path]], patient_names: list[str]
 ) -> Iterator[set[Path]]:
     """The files that each way of pairing gives, the surest way first."""
-    for entries in (listed.with_its_mask, listed.with_any_mask):
-        masks = (
-            folder / entry.files["mask"].name for entry in entries(case) if "mask" in entry.files
-        )
-        yield set(filter(Path.is_file, masks))
-    for name in itertools.chain(_names_for(case), patient_names):
-        yield set(filter(_is_a_mask, named.get(name, ())))
+    yield from journal.masks_of(case)
+    names = itertools.chain(_names_for(case), patient_names)
+    by_name = (named.get(name, set()) for name in names)
+    for paths in itertools.chain(by_name, [journal.mask_from_before_a_move(case)]):
+        yield {path for path in paths if _is_a_mask(path) and journal.allows(path, case)}
 
 
 def _is_a_mask(path: Path) -> bool:
