@@ -7,6 +7,7 @@ from lesionkit._version import __version__
 
 if TYPE_CHECKING:
     from lesionkit import texture as texture
+    from lesionkit.biomarkers.api import Radiomics, radiomics
     from lesionkit.core.geometry import Geometry
     from lesionkit.core.images import Image
     from lesionkit.core.runtime import (
@@ -60,6 +61,7 @@ __all__ = [
     "KMeansResult",
     "Phantom",
     "Pyramid",
+    "Radiomics",
     "Regions",
     "Segmentation",
     "UnreadableFileError",
@@ -98,6 +100,7 @@ __all__ = [
     "opening",
     "otsu",
     "phantom",
+    "radiomics",
     "read",
     "read_mask",
     "regions",
@@ -114,6 +117,7 @@ __all__ = [
 
 #: Each module is imported when one of its names is first used, so a command loads only its own.
 _NAMES = {
+    "biomarkers.api": ("Radiomics", "radiomics"),
     "core.geometry": ("Geometry",),
     "core.images": ("Image",),
     "core.runtime": (

@@ -13,6 +13,7 @@
 #include "lesionkit/filters.hpp"
 #include "lesionkit/intensity.hpp"
 #include "lesionkit/layout.hpp"
+#include "lesionkit/radiomics.hpp"
 #include "lesionkit/regions.hpp"
 #include "lesionkit/runtime.hpp"
 #include "lesionkit/sampling.hpp"

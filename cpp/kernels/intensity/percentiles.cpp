@@ -1,6 +1,7 @@
 // Exact percentiles without a sorted copy. Integers are read off their histogram. Floats are
 // counted by their leading bits, and only the bins that hold a wanted rank are looked into.
-#include "kernels/clustering/histogram.hpp"
+#include "kernels/intensity/percentiles.hpp"
+
 #include "lesionkit/intensity.hpp"
 #include "loops/scan.hpp"
 #include "runtime/checks.hpp"
@@ -26,19 +27,6 @@ struct Position {
   Index below, above;
   double share;
 };
-
-void from_levels(const Levels& levels, Table<const double> percents, double* out) {
-  std::vector<double> ends(levels.size());
-  std::partial_sum(levels.weights.begin(), levels.weights.end(), ends.begin());
-  if (ends.empty()) return;
-  const auto value_at = [&](Index rank) {
-    return levels.values[std::ranges::upper_bound(ends, static_cast<double>(rank)) - ends.begin()];
-  };
-  for (Index p = 0; p < percents.size; ++p) {
-    const Position position(percents[p], static_cast<Index>(ends.back()));
-    out[p] = position.between(value_at(position.below), value_at(position.above));
-  }
-}
 
 /// Each bin has this many cells side by side. Neighbouring pixels count in different ones, so that
 /// a repeated bin does not wait on one counter.
@@ -252,6 +240,24 @@ void from_floats(const ConstView& image, const OrderedMask& mask, Table<const do
 
 }  // namespace
 
+void percentiles_of_levels(const Levels& levels, Table<const double> percents, double* out) {
+  std::vector<double> ends(levels.size());
+  std::partial_sum(levels.weights.begin(), levels.weights.end(), ends.begin());
+  if (ends.empty()) return;
+  const auto value_at = [&](Index rank) {
+    return levels.values[std::ranges::upper_bound(ends, static_cast<double>(rank)) - ends.begin()];
+  };
+  for (Index p = 0; p < percents.size; ++p) {
+    const Position position(percents[p], static_cast<Index>(ends.back()));
+    out[p] = position.between(value_at(position.below), value_at(position.above));
+  }
+}
+
+void percentiles_of_floats(const ConstView& image, const OrderedMask& mask,
+                           Table<const double> percents, double* out) {
+  visit_real(image.dtype, [&]<class T>() { from_floats<T>(image, mask, percents, out); });
+}
+
 void percentiles(const ConstView& image, const ConstView& mask, Table<const double> percents,
                  Table<double> out) {
   Checks check("image", image, pixel_dtypes);
@@ -263,10 +269,9 @@ void percentiles(const ConstView& image, const ConstView& mask, Table<const doub
   for_each_image(image, 2, [&](Index i) {
     const OrderedMask ordered(mask.image(i), image.image(i));
     double* const found = out.data + i * percents.size;
-    if (image.dtype == DType::f32) from_floats<float>(image.image(i), ordered, percents, found);
-    else if (image.dtype == DType::f64)
-      from_floats<double>(image.image(i), ordered, percents, found);
-    else from_levels(count_integer_levels(image.image(i), ordered), percents, found);
+    if (image.dtype == DType::f32 || image.dtype == DType::f64)
+      percentiles_of_floats(image.image(i), ordered, percents, found);
+    else percentiles_of_levels(count_integer_levels(image.image(i), ordered), percents, found);
   });
 }
 

@@ -6,6 +6,19 @@
 
 namespace lk::LK_ISA {
 
+inline void check_bins(Checks& check, const char* name, Table<const double> bins, Index images,
+                       Index most_levels) {
+  check.table(name, bins, {images, BinsColumn::count});
+  for (Index i = 0; i < images; ++i) {
+    const Quantizer quantizer = Quantizer::of(bins, i);
+    require_finite("the origin of the bins", quantizer.origin);
+    require_not_negative("the scale of the bins", quantizer.scale);
+    require_between("the levels of the bins", quantizer.levels, 1, most_levels);
+    require(quantizer.levels == std::floor(quantizer.levels), "the levels of the bins",
+            "must be whole");
+  }
+}
+
 inline Checks check_pairing(const ConstView& image, const ConstView& mask, const Pairing& pairing,
                             Index most_levels) {
   Checks check("image", image, pixel_dtypes);
@@ -14,15 +27,7 @@ inline Checks check_pairing(const ConstView& image, const ConstView& mask, const
 
   Table<const double> bins = pairing.bins;
   if (bins.size == 0) bins.size = image.count * BinsColumn::count;
-  check.table("pairing.bins", bins, {image.count, BinsColumn::count});
-  for (Index i = 0; i < image.count; ++i) {
-    const Quantizer quantizer = Quantizer::of(bins, i);
-    require_finite("the origin in pairing.bins", quantizer.origin);
-    require_not_negative("the scale in pairing.bins", quantizer.scale);
-    require_between("the levels in pairing.bins", quantizer.levels, 1, pairing.levels);
-    require(quantizer.levels == std::floor(quantizer.levels), "the levels in pairing.bins",
-            "must be whole");
-  }
+  check_bins(check, "pairing.bins", bins, image.count, pairing.levels);
 
   require_between("the number of pairing.offsets", pairing.offsets.size(), 1, max_offsets);
   const auto is_near = [](Index step) { return step >= -max_radius && step <= max_radius; };

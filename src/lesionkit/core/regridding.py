@@ -40,6 +40,12 @@ def to_spacing(grid: Grid, axes: Sequence[int], spacing: Sequence[float]) -> Reg
     return Regridding(moved._replace(dicom=grid.dicom) if grid.dicom else moved, axes, new.mapping)
 
 
+def centred(length: int, stride: float) -> tuple[int, float]:
+    """The length of an axis in steps of `stride` voxels, and the position of its first voxel."""
+    count = max(math.ceil(min(length / stride, 1e18) - _LENGTH_TOLERANCE), 1)
+    return count, (length - 1 - (count - 1) * stride) / 2
+
+
 def onto(grid: Grid, target: Grid) -> Regridding:
     assert grid.placement and target.placement
     before = [axis for axis in range(grid.axes[-1]) if axis not in grid.axes]
@@ -97,9 +103,7 @@ def _to_spacing(grid: Grid, axes: tuple[int, ...], spacing: tuple[float, ...]) -
         if shape[axis] == 1:
             continue
         strides[axis], steps[axis] = step / steps[axis], step
-        length = min(grid.shape[axis] / strides[axis], 1e18)
-        shape[axis] = max(math.ceil(length - _LENGTH_TOLERANCE), 1)
-        starts[axis] = (grid.shape[axis] - 1 - (shape[axis] - 1) * strides[axis]) / 2
+        shape[axis], starts[axis] = centred(shape[axis], strides[axis])
 
     moved = grid.viewed(shape, range(len(shape)), starts, strides)
     assert moved.placement

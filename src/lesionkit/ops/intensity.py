@@ -15,10 +15,10 @@ from lesionkit.core.types import Array, ArrayLike, BackendName
 from lesionkit.reference import intensity as reference
 from lesionkit.reference.records import BoundsColumn
 
-_USUAL_PERCENTILES = (1, 99)
+USUAL_PERCENTILES = (1, 99)
 
 
-class _Maps(NamedTuple):
+class LinearMaps(NamedTuple):
     """For each image, what `reference.rescale` takes."""
 
     origins: Array
@@ -31,7 +31,7 @@ def normalize(
     method: Literal["zscore", "percentile"] = "zscore",
     *,
     mask: ArrayLike | None = None,
-    percentiles: tuple[float, float] = _USUAL_PERCENTILES,
+    percentiles: tuple[float, float] = USUAL_PERCENTILES,
     clip: bool | None = None,
     batch: bool = False,
     backend: BackendName = None,
@@ -60,18 +60,18 @@ def normalize(
     by_percentiles = check.one_of("method", method, ("zscore", "percentile")) == "percentile"
     percents = _checked_percentiles(percentiles)
     clips = by_percentiles if clip is None else bool(check.one_of("clip", clip, (False, True)))
-    if not by_percentiles and (clips or percents != _USUAL_PERCENTILES):
+    if not by_percentiles and (clips or percents != USUAL_PERCENTILES):
         raise ValueError('percentiles= and clip= are for method="percentile", not "zscore"')
 
     stack = Stack(image, batch, backend, takes_dask=True)
     inside = mask_of(stack, mask)
-    maps = _percentile_maps(stack, inside, percents) if by_percentiles else _z_maps(stack, inside)
+    maps = percentile_maps(stack, inside, percents) if by_percentiles else z_maps(stack, inside)
     return stack.images(_rescaled(stack, maps, clips))
 
 
 def _checked_percentiles(percentiles: Any) -> tuple[float, float]:
-    if percentiles is _USUAL_PERCENTILES:
-        return _USUAL_PERCENTILES
+    if percentiles is USUAL_PERCENTILES:
+        return USUAL_PERCENTILES
     if check.is_scalar(percentiles) or len(percentiles) != 2:
         raise ValueError(f"percentiles must be (low, high), not {percentiles!r}")
     low, high = (check.number("percentiles", percent) for percent in percentiles)
@@ -80,24 +80,26 @@ def _checked_percentiles(percentiles: Any) -> tuple[float, float]:
     return low, high
 
 
-def _z_maps(stack: Stack, inside: Array | None) -> _Maps:
-    pixels, maps = stack.table(), _Maps(stack.table(), stack.table(), stack.table())
+def z_maps(stack: Stack, inside: Array | None) -> LinearMaps:
+    pixels, maps = stack.table(), LinearMaps(stack.table(), stack.table(), stack.table())
     stack.backend.run(reference.moments, stack.data, inside, pixels, *maps)
     require_pixels(stack, inside, pixels)
     return maps
 
 
-def _percentile_maps(stack: Stack, inside: Array | None, percents: tuple[float, float]) -> _Maps:
+def percentile_maps(
+    stack: Stack, inside: Array | None, percents: tuple[float, float]
+) -> LinearMaps:
     framework, found = stack.framework, stack.table(len(percents))
     stack.backend.run(reference.percentiles, stack.data, inside, framework.table(percents), found)
     lows, highs = found[:, BoundsColumn.LOW], found[:, BoundsColumn.HIGH]
     require_pixels(stack, inside, framework.xp.isfinite(lows))
     remainders = stack.table()
     remainders[...] = 0
-    return _Maps(framework.table(lows), remainders, highs - lows)
+    return LinearMaps(framework.table(lows), remainders, highs - lows)
 
 
-def _rescaled(stack: Stack, maps: _Maps, clip: bool) -> Array:
+def _rescaled(stack: Stack, maps: LinearMaps, clip: bool) -> Array:
     framework, run = stack.framework, stack.backend.run
     is_double = stack.dtype.kind == "f" and stack.dtype.itemsize >= 8
     dtype = np.float64 if is_double else np.float32
@@ -108,7 +110,7 @@ def _rescaled(stack: Stack, maps: _Maps, clip: bool) -> Array:
 
     def fill(images: Array, _: Array | None, rows: Array, out: Array) -> None:
         mapped = np.empty(images.shape, np.result_type(images.dtype, np.float32))
-        run(reference.rescale, images, *_Maps(*rows.T.copy()), clip, mapped)
+        run(reference.rescale, images, *LinearMaps(*rows.T.copy()), clip, mapped)
         out[:, 0] = mapped
 
     call = LocalCall(fill, (0,) * len(stack.shape), table=np.column_stack(maps))

@@ -17,7 +17,7 @@ _POINTS_AT_ONCE = 2**18
 #: The pole of the filter that turns samples into the coefficients of a cubic B-spline.
 _POLE = math.sqrt(3) - 2
 #: The distance at which a sample's part in a coefficient is lost in float64.
-_HORIZON = 28
+HORIZON = 28
 
 #: Along one axis: the voxels that each point draws on, and their weights.
 Taps = list[tuple[Array, Array]]
@@ -136,7 +136,7 @@ def _prefilter(lines: Array) -> None:
 
     before = xp.zeros_like(lines)
     total = xp.full(lines.shape[1:], xp.nan)
-    for i in range(-_HORIZON, length):
+    for i in range(-HORIZON, length):
         total = extended(total, lines[_mirrored(i, length)])
         before[max(i, 0)] = total
     # The line is mirrored at its end, so the sum over what follows equals that over what precedes.

@@ -19,7 +19,7 @@ _PAIRS_AT_ONCE = 2**21
 _LEVEL_LIMIT = 8192
 
 
-class _Pairs:
+class WeightedPairs:
     """Several lists of pairs (i, j) with weights p that sum to 1, each along the last axis."""
 
     def __init__(
@@ -149,7 +149,7 @@ def describe_matrices(
     for counts in matrices:
         xp = namespace(counts)
         first, second = xp.nonzero(counts + xp.eye(len(counts)))  # the diagonal keeps it non-empty
-        pairs = _Pairs(first, second, counts[first, second], symmetric, levels)
+        pairs = WeightedPairs(first, second, counts[first, second], symmetric, levels)
         values.append(pairs.features(request.features))
     return xp.stack(values) if request.aggregate == "none" else _mean_of_defined(values)
 
@@ -199,7 +199,7 @@ def glcm_maps(
                 first, second = (
                     padded.ravel()[centres[start : start + step, None] + end] for end in both.T
                 )
-                pairs = _Pairs(
+                pairs = WeightedPairs(
                     first - 1,
                     second - 1,
                     (first > 0) & (second > 0),

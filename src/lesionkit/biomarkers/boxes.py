@@ -1,0 +1,107 @@
+"""Finds the regions of a mask, and cuts boxes around them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lesionkit.core import checks as check
+from lesionkit.core import dtypes
+from lesionkit.core.backends import Backend
+from lesionkit.core.frameworks.host import NUMPY
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array, BackendName
+from lesionkit.reference import layout
+from lesionkit.reference.radiomics.boxes import bounding_box, pixels_of
+from lesionkit.reference.radiomics.records import BoxColumn
+
+Box = tuple[slice, ...]
+#: In place of a label: every voxel that is not 0.
+ANY_LABEL = 0
+_MOST_LISTED = 12
+
+
+def checked_label(name: str, label: Any) -> int:
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        label = int(label)
+    return check.integer(name, label, 1, 2**53)
+
+
+def box_of(labels: Array, label: int, backend: Backend) -> Box | None:
+    ends = np.empty((1, BoxColumn.count), np.int64)
+    backend.run(bounding_box, labels[None], float(label), ends)
+    found = ends.tolist()[0]
+    if not found[-1]:
+        return None
+    box = tuple(map(slice, found[BoxColumn.start : BoxColumn.stop], found[BoxColumn.stop :]))
+    return box[-labels.ndim :]
+
+
+def required_box(labels: Array, label: int, backend: Backend) -> Box:
+    if box := box_of(labels, label, backend):
+        return box
+    if label == ANY_LABEL:
+        raise ValueError("mask is empty: it has no non-zero pixel")
+    present = np.unique(labels[required_box(labels, ANY_LABEL, backend)])
+    listed = [f"{value:g}" for value in present[present != 0][: _MOST_LISTED + 1].tolist()]
+    more = ["..."] if len(listed) > _MOST_LISTED else []
+    raise ValueError(f"mask has no label {label}; it has {', '.join(listed[:_MOST_LISTED] + more)}")
+
+
+def boxes_by_label(labels: Array, backend: Backend, name: BackendName) -> dict[int, Box]:
+    """Of each label that occurs, in rising order."""
+    from lesionkit.ops.region_tables import region_boxes
+
+    outer = required_box(labels, ANY_LABEL, backend)
+    part = labels[outer]
+    if part.dtype.kind == "f":
+        part = np.where(np.isfinite(part), part, 0)
+        require_labels(part)
+    stack = Stack(
+        part, False, name, native=dtypes.PIXELS_AND_LABELS, keeps_thin_axis=True, may_be_color=False
+    )
+    _, (boxes,) = region_boxes(stack, stack.data[0])
+    return {label: moved(box, [axis.start for axis in outer]) for label, box in boxes.items()}
+
+
+def has_one_label(labels: Array) -> bool:
+    if labels.dtype.kind == "b":
+        return True
+    inside = labels[pixels_of(labels, ANY_LABEL)]
+    return bool(inside.min() == inside.max())
+
+
+def require_labels(values: Array) -> None:
+    if values.dtype.kind == "f" and (values % 1 > 0).any():
+        raise ValueError(
+            "mask holds fractions, as a probability map or an image does; threshold it first, as "
+            "in mask > 0.5"
+        )
+
+
+def moved(box: Sequence[slice], offset: Sequence[int]) -> Box:
+    return tuple([slice(s.start + d, s.stop + d) for s, d in zip(box, offset, strict=True)])
+
+
+def within(box: Box, outer: Box) -> Box:
+    """`box` as an index into the array that `outer` cuts out."""
+    return moved(box, [-axis.start for axis in outer])
+
+
+def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:
+    return tuple(
+        [
+            slice(max(axis.start - margin, 0), min(axis.stop + margin, length))
+            for axis, margin, length in zip(box, margins, shape, strict=True)
+        ]
+    )
+
+
+def in_rows(values: Array, backend: Backend) -> Array:
+    """In a dtype that the kernels take, and with dense rows, since several will read it."""
+    values = dtypes.to_native("image", values, NUMPY, dtypes.PIXELS_AND_BOOL)
+    if values.strides[-1] == values.itemsize:
+        return values
+    copy = np.empty(values.shape, values.dtype)
+    backend.run(layout.copy, values[None], copy[None])
+    return copy

@@ -1,0 +1,161 @@
+"""From a scan to a region, in the IBSI's order: normalise, resample, and re-segment."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lesionkit._native import cpu
+from lesionkit.biomarkers import boxes
+from lesionkit.biomarkers.boxes import Box
+from lesionkit.biomarkers.region import Region
+from lesionkit.biomarkers.resampling import NewGrid, resampled_mask
+from lesionkit.biomarkers.scan import Scan, rounds_values
+from lesionkit.biomarkers.settings import Settings
+from lesionkit.biomarkers.surroundings import peak_reach
+from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array
+from lesionkit.reference.intensity import moments
+from lesionkit.reference.radiomics.boxes import pixels_of
+
+MAX_SIDE: int = cpu.max_region_side
+
+
+class Normalizer(NamedTuple):
+    """Takes a value to (value - origin) / unit."""
+
+    origin: float
+    unit: float
+
+    @classmethod
+    def of(cls, scan: Scan, values: Array, mask: Array | None, settings: Settings) -> "Normalizer":
+        from lesionkit.ops.intensity import USUAL_PERCENTILES, percentile_maps, z_maps
+
+        stack = Stack(values, False, scan.backend_name, keeps_thin_axis=True, may_be_color=False)
+        inside = None if mask is None else mask[None]
+        if settings.normalize == "zscore":
+            maps = z_maps(stack, inside)
+        else:
+            maps = percentile_maps(stack, inside, USUAL_PERCENTILES)
+        unit = maps.units.item()
+        if settings.preset == "pyradiomics" and values.size > 1:  # it takes the sample's deviation
+            unit *= math.sqrt(values.size / (values.size - 1))
+        return cls(maps.origins.item(), (unit or 1) / settings.normalize_scale)
+
+    def __call__(self, values: Array) -> Array:
+        normalized = np.subtract(values, self.origin, dtype=np.float64)
+        normalized /= self.unit
+        return normalized
+
+
+class Processed(NamedTuple):
+    """`region` is None if resampling left no voxel."""
+
+    region: Region | None
+    mask_voxels: int
+    spacing: tuple[float, ...]
+
+
+class Processor:
+    """Makes the regions of one scan."""
+
+    def __init__(self, scan: Scan, settings: Settings) -> None:
+        self._scan, self._settings = scan, settings
+        self._normalizer = None
+        if settings.normalize and settings.normalize_over != "region":
+            mask = scan.values != 0 if settings.normalize_over == "nonzero" else None
+            self._normalizer = Normalizer.of(scan, scan.values, mask, settings)
+
+    def __call__(self, label: int, box: Box) -> Processed:
+        scan, settings = self._scan, self._settings
+        labels = scan.labels[box]
+        with np.errstate(invalid="ignore"):
+            boxes.require_labels(labels)
+        is_mask = labels.dtype.kind == "b" and label <= 1
+        inside = boxes.in_rows(labels if is_mask else pixels_of(labels, label), scan.backend)
+        voxels, normalizer = int(np.count_nonzero(inside)), self._normalizer
+        if settings.normalize and normalizer is None:
+            normalizer = Normalizer.of(scan, scan.values[box], inside, settings)
+
+        if scan.new_spacing is None:
+            spacing, outer = scan.spacing, self._surroundings(box, scan.values.shape, scan.spacing)
+            values = self._cut(outer)
+        else:
+            is_ibsi = settings.preset == "ibsi"
+            grid = NewGrid.centred(scan) if is_ibsi else NewGrid.from_the_corner(scan, box)
+            found = resampled_mask(scan, grid, box, inside, 1 if is_ibsi else 0)
+            if found is None:
+                return Processed(None, voxels, grid.spacing)
+            (box, inside), spacing = found, grid.spacing
+            outer = self._surroundings(box, grid.shape, spacing)
+            values = self._resampled(grid, outer)
+        if max(inside.shape) > MAX_SIDE:
+            raise ValueError(
+                f"the region's box has shape {inside.shape}, but the limit is {MAX_SIDE:,} a side"
+            )
+        if normalizer:
+            values = normalizer(values)
+        box = boxes.within(box, outer)
+        kept = self._resegmented(values[box], inside)
+        return Processed(Region(values, box, inside, kept, spacing, scan.backend), voxels, spacing)
+
+    def _cut(self, box: Box) -> Array:
+        values = boxes.in_rows(self._scan.values[box], self._scan.backend)
+        return values.view(np.uint8) if values.dtype.kind == "b" else values
+
+    def _surroundings(self, box: Box, shape: tuple[int, ...], spacing: tuple[float, ...]) -> Box:
+        """The box, widened by as far as the filters and the peaks look."""
+        settings = self._settings
+        reaches: list[Sequence[int]] = []
+        for each in settings.filters:
+            reach = each.reach(spacing, self._scan.slice_axis)
+            reaches.append(reach)
+            if each.border == "wrap":  # near an edge, it looks at the far side of the image
+                axes = zip(reach, box, shape, strict=True)
+                reaches.append(
+                    [n if cut.start < r or cut.stop + r > n else 0 for r, cut, n in axes]
+                )
+        if "local_intensity" in settings.families:
+            reaches.append(peak_reach(spacing))
+        return boxes.widened(box, np.max(reaches, axis=0).tolist(), shape) if reaches else box
+
+    def _resampled(self, grid: NewGrid, box: Box) -> Array:
+        scan, settings = self._scan, self._settings
+        source = grid.sources(box, settings.order, scan.values.shape)
+        part, dtype = self._cut(source), scan.values.dtype
+        if settings.preset == "ibsi":
+            values = grid.sampled(scan, part, source, box, settings.order)
+            is_rounded = values.dtype.kind == "f" and rounds_values(settings, part)
+            return np.rint(values, out=values) if is_rounded else values
+        # ITK interpolates in double precision, and then cuts back to the scan's type.
+        values = grid.sampled(scan, part.astype(np.float64), source, box, settings.order)
+        if settings.normalize:
+            return values
+        if dtype.kind in "iu":
+            return np.trunc(values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max))
+        return values.astype(np.promote_types(dtype, np.float32))
+
+    def _resegmented(self, values: Array, inside: Array) -> Array:
+        settings = self._settings
+        kept = inside
+        if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
+            kept = inside & finite
+        if settings.value_range:
+            kept = kept & _between(values, *settings.value_range)
+        if settings.outliers:
+            pixels, mean, remainder, deviation = np.empty((4, 1))
+            run = self._scan.backend.run
+            run(moments, values[None], kept[None], pixels, mean, remainder, deviation)
+            if pixels.item():
+                reach = settings.outliers * deviation.item()
+                kept = kept & _between(values, mean.item() - reach, mean.item() + reach)
+        return kept
+
+
+def _between(values: Array, low: float, high: float) -> Array:
+    """The ends count. Integers are compared as such, which is several times quicker."""
+    if values.dtype.kind == "f":
+        return (values >= np.float64(low)) & (values <= np.float64(high))
+    widest = 2.0**17
+    return (values >= math.ceil(max(low, -widest))) & (values <= math.floor(min(high, widest)))
