@@ -18,6 +18,7 @@
 #include "lesionkit/runtime.hpp"
 #include "lesionkit/sampling.hpp"
 #include "lesionkit/scores.hpp"
+#include "lesionkit/shapes.hpp"
 #include "lesionkit/texture.hpp"
 #include "lesionkit/view.hpp"
 #include "lesionkit/wavelets.hpp"

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from lesionkit.biomarkers.region import Region
-from lesionkit.core.backends import REFERENCE
 from lesionkit.reference import shapes
 from lesionkit.reference.shapes import PeakColumn
 
@@ -29,6 +28,8 @@ def peaks(region: Region) -> list[float]:
     origin = tuple(part.indices(n)[0] for part, n in zip(region.box, image.shape, strict=True))
     out = np.empty((1, PeakColumn.COUNT))
     masks = region.value_mask[None]
-    REFERENCE.run(shapes.sphere_peaks, image[None], masks, origin, region.spacing, _RADIUS, out)
+    region.backend.run(
+        shapes.sphere_peaks, image[None], masks, origin, region.spacing, _RADIUS, out
+    )
     row = out.tolist()[0]
     return [row[PeakColumn.AT_MAXIMUM], row[PeakColumn.HIGHEST]]

@@ -8,6 +8,7 @@ import itertools
 
 import numpy as np
 
+from lesionkit._native import cpu
 from lesionkit.reference import shapes_hull
 from lesionkit.reference.shapes_box import least_box
 from lesionkit.reference.shapes_ellipsoid import least_ellipsoid
@@ -15,41 +16,41 @@ from lesionkit.reference.types import Array, Extent
 
 #: The corners of a cube of voxels. Corner i is bit i of the cube's pattern.
 CORNERS = tuple(itertools.product((0, 1), repeat=3))
-PATTERNS = 1 << len(CORNERS)
+PATTERNS = cpu.cube_patterns
 #: A variance below this share of the greatest is rounding, and counts as 0.
 _LEAST_VARIANCE = 1e-14
 
 
 class ShapeColumn:
-    VOXELS = 0
-    CENTROID = 1
-    VARIANCES = 4
-    EXTENT = 7
-    DIAMETER = 10
-    HULL_VOLUME = 11
-    HULL_AREA = 12
-    BOX = 13
-    ELLIPSOID = 16
-    COUNT = 19
+    VOXELS = cpu.ShapeColumn.voxels
+    CENTROID = cpu.ShapeColumn.centroid
+    VARIANCES = cpu.ShapeColumn.variances
+    EXTENT = cpu.ShapeColumn.extent
+    DIAMETER = cpu.ShapeColumn.diameter
+    HULL_VOLUME = cpu.ShapeColumn.hull_volume
+    HULL_AREA = cpu.ShapeColumn.hull_area
+    BOX = cpu.ShapeColumn.box
+    ELLIPSOID = cpu.ShapeColumn.ellipsoid
+    COUNT = cpu.ShapeColumn.count
 
 
 class PatternColumn:
-    CUBES = 0
-    POSITIONS = 1
-    COUNT = 4
+    CUBES = cpu.PatternColumn.cubes
+    POSITIONS = cpu.PatternColumn.positions
+    COUNT = cpu.PatternColumn.count
 
 
 class MassColumn:
-    VOXELS = 0
-    TOTAL = 1
-    MOMENTS = 2
-    COUNT = 5
+    VOXELS = cpu.MassColumn.voxels
+    TOTAL = cpu.MassColumn.total
+    MOMENTS = cpu.MassColumn.moments
+    COUNT = cpu.MassColumn.count
 
 
 class PeakColumn:
-    AT_MAXIMUM = 0
-    HIGHEST = 1
-    COUNT = 2
+    AT_MAXIMUM = cpu.PeakColumn.at_maximum
+    HIGHEST = cpu.PeakColumn.highest
+    COUNT = cpu.PeakColumn.count
 
 
 def _as_volume(image: Array) -> Array:
@@ -122,13 +123,13 @@ def _measure_hull(solid: Array, steps: Array, enclose: bool, row: Array) -> None
 def plane_diameters(masks: Array, spacing: tuple[float, ...], out: Array) -> None:
     """The greatest distances between vertices of the mesh that share their z, their y or their x.
 
-    `masks` have three axes, and `out` is (count, 3). They are 0 for an empty mask.
+    `out` is (count, 3), and 0 for an empty mask.
     """
     for mask, row in zip(masks, out, strict=True):
-        points = shapes_hull.mesh_vertices(mask != 0)
+        points = shapes_hull.mesh_vertices(_as_volume(mask != 0))
         for axis, levels in enumerate(points.T):
             planes = (points[levels == level] for level in np.unique(levels))
-            widths = (shapes_hull.diameter(plane, np.array(spacing)) for plane in planes)
+            widths = (shapes_hull.diameter(plane, _along_three(spacing)) for plane in planes)
             row[axis] = max(widths, default=0)
 
 

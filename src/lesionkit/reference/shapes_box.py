@@ -15,7 +15,7 @@ _SPREAD, _TURNS = 256, 16
 #: At each stage: how many of the best frames go on, and for how many rounds.
 _STAGES = ((8, 3), (3, 6), (1, 20))
 #: Turns are Gibbs vectors. Those up to tan(pi / 8) along each axis reach every box.
-_WIDEST_TURN, _FIRST_STEP = np.float32(0.41421356), np.float32(0.06)
+_WIDEST_TURN, _FIRST_STEP = np.float32(0.41421356), np.float32(0.04)
 #: The multiples of these, modulo 1, fill a cube evenly.
 _STRIDES = np.array([0.8191725133961645, 0.6710436067037893, 0.5497004779019703])
 #: A box's own axes are always tried, since a thin box can turn about no other.

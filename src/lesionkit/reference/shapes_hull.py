@@ -7,6 +7,7 @@ from lesionkit.reference.types import Array
 #: The corners of a tetrahedron inside one voxel's mesh, and its faces, anticlockwise from outside.
 _SEED_CORNERS = np.array([(1, 0, 0), (0, 1, 0), (0, 0, 1), (-1, 0, 0)])
 _SEED_FACES = np.array([(0, 1, 2), (3, 2, 1), (0, 3, 1), (0, 2, 3)])
+_POINTS_AT_ONCE = 128
 
 
 def mesh_vertices(solid: Array) -> Array:
@@ -57,5 +58,8 @@ def areas(triangle_normals: Array, spacing: Array) -> Array:
 
 def diameter(points: Array, spacing: Array) -> float:
     """The greatest distance between points on the lattice of half voxels; 0 if there are none."""
-    squares = (np.square((points - point) * spacing).sum(axis=1).max() for point in points)
-    return float(np.sqrt(max(squares, default=0))) / 2
+    greatest = 0.0
+    for first in range(0, len(points), _POINTS_AT_ONCE):
+        steps = (points[first:, None] - points[first : first + _POINTS_AT_ONCE]) * spacing
+        greatest = max(greatest, np.einsum("abi,abi->ab", steps, steps).max())
+    return float(np.sqrt(greatest)) / 2

@@ -116,7 +116,8 @@ class Call {
       if constexpr (I > 0) {
         with("has ndim 3", [](auto& view) { view.ndim = 3; });
         with("has count 2", [](auto& view) { view.count = 2; });
-        if (kernel_name_ != "resample") with("has ", [](auto& view) { view.shape.x += 2; });
+        if (kernel_name_ != "resample" && kernel_name_ != "sphere_peaks")
+          with("has ", [](auto& view) { view.shape.x += 2; });
       }
       if constexpr (std::is_convertible_v<Type, lk::View>)
         with("overlaps", [&](auto& view) {
@@ -345,6 +346,34 @@ void check_texture() {
       .refuses<6>(sparse, "out must have dense rows");
 }
 
+void check_shapes() {
+  const auto patterns =
+      table(std::vector<std::int64_t>(lk::cube_patterns * lk::PatternColumn::count));
+  CALL(measure_shape, {"masks", "spacing", "enclose", "patterns", "out"}, mask, ones, true,
+       patterns, room(lk::ShapeColumn::count))
+      .refuses<0>(image, "masks has the wrong dtype")
+      .refuses<0>(zeros<u8>(1, 1, lk::max_shape_side + 1), "the longest side of masks must be")
+      .refuses<1>({0, 1, 0}, "spacing must be above 0")
+      .refuses<3>({patterns.data, 256}, "patterns has size 256")
+      .refuses<4>(room(2), "out has size 2");
+  CALL(plane_diameters, {"masks", "spacing", "out"}, mask, ones, room(3))
+      .refuses<1>({0, no_number, 1}, "spacing must be finite")
+      .refuses<2>(room(2), "out has size 2");
+  CALL(measure_mass, {"images", "masks", "out"}, image, mask, room(lk::MassColumn::count))
+      .refuses<1>(zeros<u8>(1, 2, 2), "masks has shape")
+      .refuses<2>(room(2), "out has size 2");
+  CALL(autocorrelation, {"images", "masks", "spacing", "out"}, image, mask, ones, room(2))
+      .refuses<0>(zeros(1, 1, lk::max_autocorrelation_side + 1), "the longest side of images")
+      .refuses<3>(room(3), "out has size 3");
+  CALL(sphere_peaks, {"images", "masks", "origin", "spacing", "radius", "out"}, image,
+       zeros<u8>(1, 2, 2), near, ones, 2, room(lk::PeakColumn::count))
+      .refuses<2>({0, -1, 0}, "origin must put masks within images")
+      .refuses<2>({0, 0, width - 1}, "origin must put masks within images")
+      .refuses<3>({0, 0, 1}, "spacing must be above 0")
+      .refuses<4>(no_number, "radius must be 0 or more")
+      .refuses<5>(room(3), "out has size 3");
+}
+
 void check_sampling() {
   const auto identity = given({1, 0, 0, 0, 1, 0});
   CALL(resample, {"images", "out", "mapping", "order", "fill"}, image, zeros(1, 3, 4), identity, 1,
@@ -406,6 +435,7 @@ int main() {
   check_distances_and_intensities();
   check_clustering();
   check_texture();
+  check_shapes();
   check_sampling();
   check_overlap_is_exact();
   std::printf("%d passed, %d failed\n", passed, failed);
