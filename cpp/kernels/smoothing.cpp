@@ -108,6 +108,15 @@ void weigh_both_axes(const GaussianWeights<T>& weights, T* const* middle, T* out
 }  // namespace
 
 template <class T>
+void weigh_along_row(const std::vector<T>& weights, const T* row, T* out, Index n) {
+  if (slides_cheaply<T> && n >= 4 * lanes<T>) weigh_by_sliding<4>(weights, row, out, n);
+  else weigh_lines(weights, [=](Index i) { return row + i; }, out, n);
+}
+
+template void weigh_along_row(const std::vector<float>&, const float*, float*, Index);
+template void weigh_along_row(const std::vector<double>&, const double*, double*, Index);
+
+template <class T>
 Smoother<T>::Smoother(const ConstView& image, const Tile& tile, const GaussianWeights<T>& weights,
                       Border border)
     : tile_(tile),
@@ -147,9 +156,7 @@ void Smoother<T>::finish_row(T* out) const {
   T* const columns = columns_[0];
   const Index margin = margin_;
   weigh_lines(weights_.y, [=](Index i) { return rows[i] - margin; }, columns - margin, pitch_);
-  if (slides_cheaply<T> && width >= 4 * lanes<T>)
-    weigh_by_sliding<4>(weights_.x, columns, out, width);
-  else weigh_lines(weights_.x, [=](Index i) { return columns + i; }, out, width);
+  weigh_along_row(weights_.x, columns, out, width);
   if (radius.y > 64) check_interrupt();
 }
 

@@ -1,7 +1,7 @@
 // Separable Gaussian smoothing as a stream of rows, for the filter and for Canny.
 #pragma once
 
-#include "loops/separable.hpp"
+#include "loops/rows.hpp"
 #include "shared/weights.hpp"
 
 namespace lk::LK_ISA {
@@ -21,6 +21,33 @@ struct GaussianWeights {
 
   Extent radius;
   std::vector<T> z, y, x;
+};
+
+/// Filters a row with symmetric `weights` for offsets 0..radius. Beside the row there must be room
+/// for the radius, rounded up to whole vectors.
+template <class T>
+void weigh_along_row(const std::vector<T>& weights, const T* row, T* out, Index n);
+
+/// The last `size` rows of a stream, addressed by their offset from the middle one.
+template <class T>
+class RowRing {
+ public:
+  RowRing(Index size, Index width, Index margin) : size_(size), rows_(size, width, margin) {
+    for (Index i = 0; i < 2 * size; ++i) order_.push_back(rows_[i < size ? i : i - size]);
+  }
+
+  /// Drops the oldest row, and returns it for the newest to be written into.
+  T* push() {
+    T* const row = order_[oldest_];
+    oldest_ = oldest_ + 1 == size_ ? 0 : oldest_ + 1;
+    return row;
+  }
+  T* const* middle() const { return order_.data() + oldest_ + size_ / 2; }
+
+ private:
+  Index size_, oldest_ = 0;
+  Rows<T> rows_;
+  std::vector<T*> order_;
 };
 
 template <class T>

@@ -4,8 +4,9 @@
 //   curved' = D smooth + G curved
 //
 // `smooth` starts as the image and `curved` as zero, and `curved` ends as the Laplacian.
+#include "kernels/band_pass/slabs.hpp"
+#include "kernels/smoothing.hpp"
 #include "lesionkit/band_pass.hpp"
-#include "loops/separable.hpp"
 #include "runtime/checks.hpp"
 #include "shared/weights.hpp"
 
@@ -25,15 +26,16 @@ double moment(const std::vector<double>& weights, int power) {
   return sum;
 }
 
+/// For offsets 0..radius.
 template <class T>
-struct Tap {
-  T gaussian, derivative;
+struct Taps {
+  std::vector<T> gaussian, derivative;
 };
 
-/// For offsets 0..radius. The reference explains the derivative's weights.
+/// The reference explains the derivative's weights.
 template <class T>
-std::vector<Tap<T>> taps_of(double given_sigma, Index radius, double widest) {
-  if (radius == 0) return {{1, 0}};
+Taps<T> taps_of(double given_sigma, Index radius, double widest) {
+  if (radius == 0) return {{1}, {0}};
   const double sigma = greater(given_sigma, narrowest_sigma);
   double scale = std::pow(sigma, 4);
   if (sigma < well_sampled_sigma) {
@@ -42,79 +44,80 @@ std::vector<Tap<T>> taps_of(double given_sigma, Index radius, double widest) {
   }
   const auto weights = gaussian_weights<double>(sigma, radius);
   const double variance = moment(weights, 2), gain = std::pow(given_sigma / widest, 2) / scale;
-  std::vector<Tap<T>> taps;
+  Taps<T> taps{{weights.begin(), weights.end()}};
   for (Index d = 0; d <= radius; ++d)
-    taps.push_back({T(weights[d]), T(weights[d] * (double(d * d) - variance) * gain)});
+    taps.derivative.push_back(weights[d] * (d * d - variance) * gain);
   return taps;
 }
 
-/// In place of an image that is still zero, or that is no longer needed.
-struct None {};
+template <class T>
+using Versions = Slabs<T>::Versions;
+constexpr int smooth = 0, curved = 1;
 
-/// One axis for one row. `smooth(i)` and `curved(i)` are the lines i steps along that axis.
-template <class T, class Smooth, class Curved, class SmoothOut>
-void filter_axis(const std::vector<Tap<T>>& all_taps, const Smooth smooth, const Curved curved,
-                 SmoothOut smooth_out, T* curved_out, Index n) {
-  constexpr bool has_curved = !std::is_same_v<Curved, None>;
-  constexpr bool needs_smooth = !std::is_same_v<SmoothOut, None>;
-  const Tap<T>* const taps = all_taps.data();
-  const Index radius = std::ssize(all_taps) - 1;
-  for_each_group<T>(n, [&](auto group, Index x) LK_LAMBDA {
-    // G smooth, D smooth and G curved
-    Vec<T> smoothed[group], derived[group], carried[group];
-    unrolled<group>([&](auto g) LK_LAMBDA {
-      const Index at = x + g * lanes<T>;
-      smoothed[g] = load(smooth(0) + at) * taps[0].gaussian;
-      derived[g] = load(smooth(0) + at) * taps[0].derivative;
-      if constexpr (has_curved) carried[g] = load(curved(0) + at) * taps[0].gaussian;
-    });
-    for (Index i = 1; i <= radius; ++i) {
-      const Vec<T> gaussian(taps[i].gaussian), derivative(taps[i].derivative);
+/// The step along z or y, for `count` lines of `n` values. Without `HasCurved` that is still zero.
+template <bool HasCurved, class T>
+void filter_lines(const Taps<T>& taps, const Versions<T> in, const Versions<T> out, Index count,
+                  Index n) {
+  const T *const gaussian = taps.gaussian.data(), *const derivative = taps.derivative.data();
+  const Index radius = std::ssize(taps.gaussian) - 1;
+  for_each_strip<T>(n, [&](auto group, Index x) LK_LAMBDA {
+    for (Index line = 0; line < count; ++line) {
+      const auto at = [&](int version, Index offset, auto g)
+                          LK_LAMBDA { return load(in[version][line + offset] + x + g * lanes<T>); };
+      Vec<T> smoothed[group], derived[group], carried[group];  // G smooth, D smooth and G curved
       unrolled<group>([&](auto g) LK_LAMBDA {
-        const auto pair_of = [&](const auto& line) LK_LAMBDA {
-          return load(line(-i) + x + g * lanes<T>) + load(line(i) + x + g * lanes<T>);
-        };
-        const Vec<T> pair = pair_of(smooth);
-        derived[g] = xsimd::fma(derivative, pair, derived[g]);
-        if constexpr (needs_smooth) smoothed[g] = xsimd::fma(gaussian, pair, smoothed[g]);
-        if constexpr (has_curved) carried[g] = xsimd::fma(gaussian, pair_of(curved), carried[g]);
+        smoothed[g] = at(smooth, 0, g) * gaussian[0];
+        derived[g] = at(smooth, 0, g) * derivative[0];
+        if constexpr (HasCurved) carried[g] = at(curved, 0, g) * gaussian[0];
+      });
+      for (Index i = 1; i <= radius; ++i) {
+        const Vec<T> g_weight(gaussian[i]), d_weight(derivative[i]);
+        unrolled<group>([&](auto g) LK_LAMBDA {
+          const Vec<T> pair = at(smooth, -i, g) + at(smooth, i, g);
+          smoothed[g] = xsimd::fma(g_weight, pair, smoothed[g]);
+          derived[g] = xsimd::fma(d_weight, pair, derived[g]);
+          if constexpr (HasCurved)
+            carried[g] = xsimd::fma(g_weight, at(curved, -i, g) + at(curved, i, g), carried[g]);
+        });
+      }
+      T *const smooth_out = out[smooth][line] + x, *const curved_out = out[curved][line] + x;
+      unrolled<group>([&](auto g) LK_LAMBDA {
+        if constexpr (HasCurved) derived[g] += carried[g];
+        store(smooth_out + g * lanes<T>, smoothed[g]);
+        store(curved_out + g * lanes<T>, derived[g]);
       });
     }
-    unrolled<group>([&](auto g) LK_LAMBDA {
-      if constexpr (has_curved) derived[g] += carried[g];
-      store(curved_out + x + g * lanes<T>, derived[g]);
-      if constexpr (needs_smooth) store(smooth_out + x + g * lanes<T>, smoothed[g]);
-    });
   });
 }
 
 template <class T>
 void filter_tile(const ConstView& image, const View& out, const Tile& tile,
-                 const Axes<std::vector<Tap<T>>>& taps, Extent radius, Border border) {
-  PlaneStream<T> planes(image, tile, radius, border);
-  const Index margin = planes.margin, pitch = planes.pitch, height = 2 * radius.y + 1;
-  RowRing<T> smooth(height, pitch, 0), curved(radius.z > 0 ? height : 0, pitch, 0);
-  const Rows<T> after_y(2, pitch);
+                 const Axes<Taps<T>>& taps, Extent radius, Border border) {
+  Slabs<T> slabs(image, tile, radius, border);
+  const Index width = tile.width(), origin = slabs.origin();
+  const LineBuffer<T> blocks[] = {slabs.block(), slabs.block()};
+  const Versions<T> after_y{blocks[smooth].lines(), blocks[curved].lines()};
+  const Rows<T> terms(2, width);
   const RowWriter<T> writer(out, tile);
 
-  const auto down = [](const RowRing<T>& ring) {
-    return [rows = ring.middle()](Index i) { return rows[i]; };
+  const auto along_z = [&](Lines<T> lines, const Versions<T>& filtered, Index count) {
+    filter_lines<false>(taps.z, {lines}, filtered, count, slabs.width());
   };
-  const auto across = [=](const T* row) { return [=](Index i) { return row + margin + i; }; };
-  const auto along_z = [&](const auto& line) {
-    filter_axis(taps.z, line, None{}, smooth.push(), curved.push(), pitch);
+  const auto in_plane = [&](Index z, Index y, const Versions<T>& rows, Index count) {
+    if (radius.z > 0) filter_lines<true>(taps.y, rows, after_y, count, slabs.width());
+    else filter_lines<false>(taps.y, rows, after_y, count, slabs.width());
+    for (const Lines<T> version : after_y) slabs.add_border(version, count);
+    T *const derived = terms[0], *const carried = terms[1];
+    for (Index i = 0; i < count; ++i) {
+      weigh_along_row(taps.x.derivative, after_y[smooth][i] + origin, derived, padded<T>(width));
+      weigh_along_row(taps.x.gaussian, after_y[curved][i] + origin, carried, padded<T>(width));
+      writer.produce(z, y + i, [&](T* row) {
+        for_each_step<lanes<T>>(
+            width, [&](Index x) { store(row + x, load(derived + x) + load(carried + x)); });
+      });
+    }
   };
-  const auto along_y_and_x = [&](Index z, Index y) {
-    if (y < tile.begin.y + radius.y) return;
-    if (radius.z > 0)
-      filter_axis(taps.y, down(smooth), down(curved), after_y[0], after_y[1], pitch);
-    else filter_axis(taps.y, down(smooth), None{}, after_y[0], after_y[1], pitch);
-    writer.produce(z, y - radius.y, [&](T* row) {
-      filter_axis(taps.x, across(after_y[0]), across(after_y[1]), None{}, row, tile.width());
-    });
-    if (radius.y > 64) check_interrupt();
-  };
-  planes.run([&] { return smooth.push() + margin; }, along_z, along_y_and_x);
+  slabs.run(along_z, in_plane);
 }
 
 }  // namespace
@@ -137,14 +140,11 @@ void laplacian_of_gaussian(const ConstView& image, const View& out, Axes<double>
   }
 
   visit_real(image.dtype, [&]<class T>() {
-    const Axes<std::vector<Tap<T>>> taps{taps_of<T>(sigma.z, radius.z, widest),
-                                         taps_of<T>(sigma.y, radius.y, widest),
-                                         taps_of<T>(sigma.x, radius.x, widest)};
-    const TileHints hints{.halo = radius,
-                          .cycles = sizeof(T) * (0.15 + 0.05 * (radius.z + radius.y + radius.x)),
-                          .max_width = width_in_cache(2 * radius.y + 4, sizeof(T)),
-                          .plane_bytes = sizeof(T)};
-    for_each_tile(image, hints,
+    const Axes<Taps<T>> taps{taps_of<T>(sigma.z, radius.z, widest),
+                             taps_of<T>(sigma.y, radius.y, widest),
+                             taps_of<T>(sigma.x, radius.x, widest)};
+    const double cycles = sizeof(T) * (0.15 + 0.05 * (radius.z + radius.y + radius.x));
+    for_each_tile(image, Slabs<T>::hints(radius, cycles),
                   [&](const Tile& tile) { filter_tile(image, out, tile, taps, radius, border); });
   });
 }

@@ -1,12 +1,11 @@
-// The bands share their passes, as a tree that each row goes down while it is in the cache:
+// The bands share their passes, as a tree that each block of rows goes down while it is in the
+// cache:
 //
-//   a row -- z --> 2 rows -- x --> 4 rings of rows -- y --> 8 bands
+//   image -- z --> 2 versions -- y --> 4 -- x --> 8 bands
 //
 // Branches that lead to no wanted band are left out.
-#include <optional>
-
+#include "kernels/band_pass/slabs.hpp"
 #include "lesionkit/band_pass.hpp"
-#include "loops/separable.hpp"
 #include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
@@ -17,80 +16,101 @@ constexpr Index high_x = 1, high_y = 2, high_z = 4, most_bands = 8;
 /// A filter along one axis. Its k-th weight is for the neighbour at `first + k * step`.
 template <class T>
 struct Taps {
-  Taps(const std::vector<double>& filter, Index direction)
-      : weights(filter.begin(), filter.end()),
-        first(std::ssize(filter) / 2 * direction),
-        step(-direction) {
-    if (direction == 0) weights = {1};
-  }
-
-  std::vector<T> weights;
-  Index first, step;
+  const T* weights;
+  Index count, first, step;
 };
 
-/// out[x] = the weighted sum of `line(offset)[x]`.
-template <class T, class Line>
-void convolve(const Taps<T>& taps, const Line line, T* out, Index n) {
-  const T* const weights = taps.weights.data();
-  const Index count = std::ssize(taps.weights), first = taps.first, step = taps.step;
-  for_each_group<T>(n, [&](auto group, Index x) LK_LAMBDA {
-    Vec<T> sums[group];
-    unrolled<group>([&](auto g)
-                        LK_LAMBDA { sums[g] = load(line(first) + x + g * lanes<T>) * weights[0]; });
-    for (Index k = 1; k < count; ++k) {
-      const T* const source = line(first + k * step) + x;
-      const Vec<T> weight(weights[k]);
-      unrolled<group>([&](auto g) LK_LAMBDA {
-        sums[g] = xsimd::fma(weight, load(source + g * lanes<T>), sums[g]);
-      });
-    }
-    unrolled<group>([&](auto g) LK_LAMBDA { store(out + x + g * lanes<T>, sums[g]); });
+template <class T>
+class FilterPair {
+ public:
+  FilterPair(const std::vector<double>& low, const std::vector<double>& high)
+      : filters_{{low.begin(), low.end()}, {high.begin(), high.end()}} {}
+
+  Taps<T> taps(bool is_high, Index direction) const {
+    if (direction == 0) return {&one, 1, 0, 0};
+    const Index count = std::ssize(filters_[is_high]);
+    return {filters_[is_high].data(), count, count / 2 * direction, -direction};
+  }
+
+ private:
+  static constexpr T one = 1;
+  std::vector<T> filters_[2];
+};
+
+/// Writes a constant `Group` of vectors: the weighted sums of those at `source(offset)`.
+template <int Group, class T, class Source>
+LK_INLINE void convolve(const Taps<T> taps, const Source& source, T* out) {
+  Vec<T> sums[Group];
+  unrolled<Group>([&](auto g) LK_LAMBDA {
+    sums[g] = load(source(taps.first) + g * lanes<T>) * taps.weights[0];
+  });
+  for (Index k = 1; k < taps.count; ++k) {
+    const T* const values = source(taps.first + k * taps.step);
+    const Vec<T> weight(taps.weights[k]);
+    unrolled<Group>([&](auto g) LK_LAMBDA {
+      sums[g] = xsimd::fma(weight, load(values + g * lanes<T>), sums[g]);
+    });
+  }
+  unrolled<Group>([&](auto g) LK_LAMBDA { store(out + g * lanes<T>, sums[g]); });
+}
+
+/// Along z or y, for `count` lines of `n` values.
+template <class T>
+void convolve_lines(const Taps<T> taps, Lines<T> in, Lines<T> out, Index count, Index n) {
+  for_each_strip<T>(n, [&](auto group, Index x) LK_LAMBDA {
+    for (Index i = 0; i < count; ++i)
+      convolve<group>(taps, [&](Index offset) { return in[i + offset] + x; }, out[i] + x);
   });
 }
 
 template <class T>
-struct FilterPair {
-  const Taps<T>& operator[](bool is_high) const { return is_high ? high : low; }
-  Taps<T> low, high;
-};
+void convolve_row(const Taps<T> taps, const T* row, T* out, Index n) {
+  const auto write = [&](auto group, Index x) LK_LAMBDA {
+    convolve<group>(taps, [&](Index offset) { return row + x + offset; }, out + x);
+  };
+  const Index whole = n - n % lanes<T>;
+  for_each_strip<T>(whole, write);
+  if (whole < n) write(std::integral_constant<int, 1>{}, greater<Index>(n - lanes<T>, 0));
+}
 
 template <class T>
 void split_tile(const ConstView& image, const ChannelView& out, const Tile& tile,
-                const Axes<FilterPair<T>>& filters, const std::vector<Index>& bands, Extent radius,
-                Border border) {
-  PlaneStream<T> planes(image, tile, radius, border);
-  const Index width = tile.width(), margin = planes.margin;
-  const Rows<T> after_z(2, planes.pitch);
+                const FilterPair<T>& pair, Extent direction, const std::vector<Index>& bands,
+                Extent radius, Border border) {
+  using Versions = Slabs<T>::Versions;
+  Slabs<T> slabs(image, tile, radius, border);
+  const LineBuffer<T> block = slabs.block();
+  std::optional<RowWriter<T>> writers[most_bands];
   bool needs_z[2] = {};
-  std::optional<RowRing<T>> after_x[most_bands];  // by band, without the bit of y
-  std::vector<RowWriter<T>> writers;
   for (Index channel = 0; channel < out.channels; ++channel) {
+    writers[bands[channel]].emplace(out.channel(channel), tile);
     needs_z[bands[channel] / high_z] = true;
-    auto& ring = after_x[bands[channel] & ~high_y];
-    if (!ring) ring.emplace(2 * radius.y + 1, padded<T>(width), 0);
-    writers.emplace_back(out.channel(channel), tile);
   }
 
-  const auto along_z = [&](const auto& line) {
-    for (const bool is_high : {false, true})
-      if (needs_z[is_high]) convolve(filters.z[is_high], line, after_z[is_high], planes.pitch);
-  };
-  const auto along_x_and_y = [&](Index z, Index y) {
-    for (Index band = 0; band < most_bands; ++band) {
-      if (!after_x[band]) continue;
-      const auto line = [row = after_z[band / high_z] + margin](Index i) { return row + i; };
-      convolve(filters.x[band & high_x], line, after_x[band]->push(), padded<T>(width));
+  const auto along_z = [&](Lines<T> lines, const Versions& filtered, Index count) {
+    for (const bool is_high : {false, true}) {
+      if (!needs_z[is_high]) continue;
+      convolve_lines(pair.taps(is_high, direction.z), lines, filtered[is_high], count,
+                     slabs.width());
     }
-    if (y < tile.begin.y + radius.y) return;
-    for (Index channel = 0; channel < out.channels; ++channel) {
-      const Index band = bands[channel];
-      const auto line = [rows = after_x[band & ~high_y]->middle()](Index i) { return rows[i]; };
-      writers[channel].produce(
-          z, y - radius.y, [&](T* row) { convolve(filters.y[band & high_y], line, row, width); });
-    }
-    if (radius.y > 64) check_interrupt();
   };
-  planes.run([&] { return after_z[0] + margin; }, along_z, along_x_and_y);
+  const auto in_plane = [&](Index z, Index y, const Versions& rows, Index count) {
+    for (Index branch = 0; branch < most_bands; branch += high_y) {
+      if (!writers[branch] && !writers[branch | high_x]) continue;
+      convolve_lines(pair.taps(branch & high_y, direction.y), rows[branch / high_z], block.lines(),
+                     count, slabs.width());
+      slabs.add_border(block.lines(), count);
+      for (const Index band : {branch, branch | high_x}) {
+        if (!writers[band]) continue;
+        const Taps<T> taps = pair.taps(band & high_x, direction.x);
+        for (Index i = 0; i < count; ++i)
+          writers[band]->produce(z, y + i, [&](T* row) {
+            convolve_row(taps, block.lines()[i] + slabs.origin(), row, tile.width());
+          });
+      }
+    }
+  };
+  slabs.run(along_z, in_plane);
 }
 
 void require_filter(const char* name, const std::vector<double>& filter) {
@@ -125,17 +145,14 @@ void wavelet_bands(const ConstView& image, const ChannelView& out, const std::ve
   check.output("out", out, real_dtype(image.dtype), {.channels = std::ssize(bands)});
   require_border(border);
 
-  const Index reach = greater(std::ssize(low), std::ssize(high)) / 2;
+  // A filter of one tap still scales, so its axis must not pass for one that is left alone.
+  const Index reach = greater<Index>(greater(std::ssize(low), std::ssize(high)) / 2, 1);
   const Extent radius{direction.z ? reach : 0, direction.y ? reach : 0, direction.x ? reach : 0};
   visit_real(image.dtype, [&]<class T>() {
-    const auto pair = [&](Index sign) { return FilterPair<T>{{low, sign}, {high, sign}}; };
-    const Axes<FilterPair<T>> filters{pair(direction.z), pair(direction.y), pair(direction.x)};
-    const TileHints hints{.halo = radius,
-                          .cycles = sizeof(T) * (0.1 + 0.03 * reach) * (out.channels + 1),
-                          .max_width = width_in_cache(2 * reach + 3, sizeof(T)),
-                          .plane_bytes = sizeof(T)};
-    for_each_tile(image, hints, [&](const Tile& tile) {
-      split_tile(image, out, tile, filters, bands, radius, border);
+    const FilterPair<T> pair(low, high);
+    const double cycles = sizeof(T) * (0.1 + 0.03 * reach) * (out.channels + 1);
+    for_each_tile(image, Slabs<T>::hints(radius, cycles), [&](const Tile& tile) {
+      split_tile(image, out, tile, pair, direction, bands, radius, border);
     });
   });
 }
