@@ -22,6 +22,10 @@ LONGEST_RUN = 4
 EXTREMES = [
     Workload("largest mean", lambda x: lk.box_filter(x, 4095 if x.ndim == 2 else 255)),
     Workload("largest gaussian", lambda x: lk.gaussian_filter(x, 682 if x.ndim == 2 else 42)),
+    Workload(
+        "largest laplacian", lambda x: lk.laplacian_of_gaussian(x, 511 if x.ndim == 2 else 31)
+    ),
+    Workload("largest wavelet", lambda x: lk.wavelet_bands(x, np.ones((2, 255)))),
     Workload("largest median", lambda x: lk.median_filter(x, 255 if x.ndim == 2 else 39)),
     Workload("largest bilateral", lambda x: lk.bilateral_filter(x, 9, 127 if x.ndim == 2 else 15)),
     Workload("largest dilation", lambda x: lk.dilate(x, 2047 if x.ndim == 2 else 127)),

@@ -24,6 +24,7 @@ layouts = pytest.mark.parametrize(
 
 ON_DASK = {
     *("box_filter", "gaussian_filter", "median_filter", "bilateral_filter"),
+    *("laplacian_of_gaussian", "wavelet_bands"),
     *("erode", "dilate", "opening", "closing", "otsu", "kmeans", "fuzzy_cmeans"),
     *("glcm", "glcm_features", "glcm_maps"),
 }
@@ -51,6 +52,7 @@ def cluster():
         lambda x: lk.box_filter(x, 61, border="reflect"),
         lambda x: lk.gaussian_filter(x, 1.5, spacing=(2, 1, 1)[: x.ndim], border="constant"),
         lambda x: lk.median_filter(x, 5),
+        lambda x: lk.wavelet_bands(x, "db2", border="wrap")["HLH"[: x.ndim]],
         lambda x: lk.bilateral_filter(x, 60, 1.5),
         lambda x: lk.opening(x, 2.5),
         lambda x: lk.dilate(x, 3),

@@ -16,6 +16,8 @@ from support.scans import assert_lies_true, assert_same_place, map_of_positions,
 ON_DASK = {
     "box_filter": lambda x: lk.box_filter(x, 3),
     "gaussian_filter": lambda x: lk.gaussian_filter(x, 2),
+    "laplacian_of_gaussian": lambda x: lk.laplacian_of_gaussian(x, 2),
+    "wavelet_bands": lambda x: list(lk.wavelet_bands(x).values())[1],
     "median_filter": lk.median_filter,
     "bilateral_filter": lambda x: lk.bilateral_filter(x, 300, 1.5),
     "opening": lambda x: lk.opening(x, 4),

@@ -31,6 +31,8 @@ def megabytes_beyond_output(call, dtype):
         "lk.gaussian_filter(x.T, 2)",
         "lk.bilateral_filter(x, 50, 1)",
         "lk.median_filter(x)",
+        "lk.laplacian_of_gaussian(x, 3)",
+        "lk.wavelet_bands(x, bands=['LLH', 'HHL'])",
         "lk.canny(x)",
         "lk.glcm_features(x)",
         "lk.glcm_maps(x, window=3, features=['energy', 'contrast'])",

@@ -66,7 +66,8 @@ class Slabs {
   using Versions = std::array<Lines<T>, 2>;
 
   static TileHints hints(Extent radius, double cycles) {
-    return {.halo = {0, radius.y, radius.x},
+    // A halo of one plane keeps tiles several planes deep. The rest of it is never held.
+    return {.halo = {lesser<Index>(radius.z, 1), radius.y, radius.x},
             .cycles = cycles,
             .max_width = 2048 / sizeof(T),
             .plane_bytes = sizeof(T),
