@@ -103,3 +103,12 @@ def test_each_row_says_which_labels_were_measured(tmp_path, command):
     lesionkit(*command.split(), tmp_path / "a.csv", "-o", tmp_path / "o", "-j1")
     rows = read_rows(tmp_path / "o" / f"{command.split()[0]}.csv")
     assert {row["mask_labels"] for row in rows} == {"1 2 4", "1..12"}
+
+
+def test_labels_below_zero_are_outside(tmp_path):
+    labels = np.where(LESION, 2, np.where(np.tri(96), 0, -1))
+    with pytest.warns(UserWarning, match="below 0 were taken as outside"):
+        mask = checked_mask(saved(tmp_path / "a.npy", labels), None)
+    np.testing.assert_array_equal(mask, 2 * LESION)
+    with pytest.raises(ValueError, match="save what is inside as 1"):
+        checked_mask(saved(tmp_path / "a.npy", -LESION.astype(np.int8)), None)

@@ -11,7 +11,7 @@ import numpy as np
 from lesionkit.core.images import Image, grid_of, placed
 from lesionkit.core.types import Array
 from lesionkit.io.files import UnreadableFileError
-from lesionkit.io.labels import labels_in
+from lesionkit.io.labels import as_labels, labels_in
 from lesionkit.io.masks import read_mask
 from lesionkit.io.reading import PathLike, read
 
@@ -147,7 +147,13 @@ def checked_mask(path: PathLike, scan: Any) -> Image:
         return placed((values > values.max() // 2).astype(np.uint8), grid_of(mask))
     if is_grey(values) or _lacks_a_background(values) or is_grey_jpeg(Path(path)):
         raise ValueError(f"{path} {_SWAPPED if _has_few_levels(scan) else _GREY}")
-    return mask
+    if values.min() >= 0:
+        return mask
+    # To the operations all but 0 is inside, but these mark the background or what to ignore.
+    if values.max() <= 0:
+        raise ValueError(f"{path} has labels below 0 and none above; save what is inside as 1")
+    warnings.warn(f"{path}: its labels below 0 were taken as outside", stacklevel=2)
+    return placed(as_labels(np.maximum(values, 0)), grid_of(mask))
 
 
 def _lacks_a_background(values: Array) -> bool:
