@@ -21,6 +21,7 @@ TOPICS = {
     "Wavelets": "ops.wavelets",
     "Band-pass filters": "ops.band_pass",
     "Texture": "ops.texture",
+    "Radiomics": "biomarkers",
     "Morphology": "ops.morphology",
     "Regions": "ops.regions",
     "Scores": "ops.scores",

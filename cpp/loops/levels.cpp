@@ -3,9 +3,8 @@
 #include "simd/bytes.hpp"
 
 namespace lk::LK_ISA {
-namespace {
 
-/// Floats settle every value that is not within rounding of a bin's edge.
+// Floats settle every value that is not within rounding of a bin's edge.
 void quantize(const float* values, Index n, Quantizer quantizer, u16* levels) {
   using V = Vec<float>;
   const V origin(static_cast<float>(quantizer.origin)), scale(static_cast<float>(quantizer.scale));
@@ -29,7 +28,9 @@ void quantize(const float* values, Index n, Quantizer quantizer, u16* levels) {
   });
 }
 
-}  // namespace
+void quantize(const double* values, Index n, Quantizer quantizer, u16* levels) {
+  std::transform(values, values + n, levels, quantizer);
+}
 
 LevelReader::LevelReader(const ConstView& image, const ConstView& mask, Quantizer quantizer,
                          const Tile& tile, Extent halo, Border border)
@@ -78,7 +79,7 @@ bool LevelReader::read(Index z, Index y, u16* row) const {
       bytes_->read(z, y, row);
   } else if (doubles_) {
     doubles_->read(z, y, values_.data() + halo_);
-    std::transform(values_.data(), values_.data() + size, levels, quantizer_);
+    quantize(values_.data(), size, quantizer_, levels);
   } else {
     float* const values = reinterpret_cast<float*>(values_.data());
     floats_->read(z, y, values + halo_);

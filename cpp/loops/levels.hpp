@@ -6,6 +6,9 @@
 
 namespace lk::LK_ISA {
 
+void quantize(const float* values, Index n, Quantizer quantizer, u16* levels);
+void quantize(const double* values, Index n, Quantizer quantizer, u16* levels);
+
 class LevelReader {
  public:
   /// What lies beyond a constant border has no level.

@@ -5,7 +5,7 @@
 #include <array>
 #include <tuple>
 
-#include "loops/rows.hpp"
+#include "loops/bits.hpp"
 #include "runtime/orientation.hpp"
 
 namespace lk::LK_ISA {
@@ -128,23 +128,33 @@ LK_INLINE bool all_finite(const T* values, Index n) {
   return true;
 }
 
+/// One bit for each of up to 64 flags, from `first` on, that is not zero. There are `n` in all.
+LK_INLINE u64 flag_bits(const u8* flags, Index first, Index n) {
+  const auto is_set = [](Vec<u8> flag) LK_LAMBDA { return flag != Vec<u8>(0); };
+  if (first + 64 <= n) return bits_where(flags + first, is_set);
+  if (n >= 64) return bits_where(flags + n - 64, is_set) >> (first + 64 - n);
+  u8 padded_flags[64]{};
+  std::memcpy(padded_flags, flags, n);
+  return bits_where(padded_flags, is_set);
+}
+
 /// Copies the values whose flag is non-zero to `kept`, which may be `values`, and counts them.
 template <class T>
 Index keep_flagged(const T* values, const u8* flags, Index n, T* kept) {
-  constexpr Index block = lanes<u8>;
-  Index count = 0, x = 0;
-  for (; x + block <= n; x += block) {
-    const auto outside = load(flags + x) == Vec<u8>(0);
-    if (xsimd::none(outside)) {
-      std::memmove(kept + count, values + x, block * sizeof(T));
-      count += block;
-    } else {
-      for (u64 bits = (~outside).mask(); bits; bits &= bits - 1)
-        kept[count++] = values[x + std::countr_zero(bits)];
+  constexpr int few_stretches = 3;
+  Index count = 0;
+  for (Index x = 0; x < n; x += 64) {
+    u64 bits = flag_bits(flags, x, n);
+    if (std::popcount(bits & ~(bits << 1)) > few_stretches) {
+      for_each_bit(bits, [&](int bit) LK_LAMBDA { kept[count++] = values[x + bit]; });
+      continue;
+    }
+    for (; bits; bits &= bits + (bits & -bits)) {
+      const int first = std::countr_zero(bits), length = std::countr_one(bits >> first);
+      std::memmove(kept + count, values + x + first, length * sizeof(T));
+      count += length;
     }
   }
-  for (; x < n; ++x)
-    if (flags[x]) kept[count++] = values[x];
   return count;
 }
 
@@ -170,33 +180,46 @@ template <class T>
 class Samples {
  public:
   Samples(const ConstView& image, const OrderedMask& mask, double cycles_per_pixel)
-      : scan_(cycles_per_pixel, image, mask.view) {}
+      : scan_(cycles_per_pixel, image, mask.view), is_masked_(mask.view) {}
 
   int workers() const { return scan_.workers(); }
 
   /// Calls `body(values, count, worker)` on groups of 1 to `max_run` values, in parallel.
   template <class Body>
   void for_each(const Body& body) const {
-    scan_.for_each([&](int worker, const ConstRun& pixels, const ConstRun& inside) {
-      alignas(cache_line) T buffer[max_run];
-      alignas(cache_line) u8 flags[max_run];
-      Index n = pixels.size;
-      const T* values = pixels.dense(buffer);
-      if (inside.data) {
-        n = keep_flagged(values, inside.dense(flags), n, buffer);
-        values = buffer;
-      }
+    const auto pass_on = [&](const T* values, Index n, int worker) {
+      alignas(cache_line) T finite[max_run];
       if (!all_finite(values, n)) {
+        alignas(cache_line) u8 flags[max_run];
         for (Index x = 0; x < n; ++x) flags[x] = is_finite(values[x]);
-        n = keep_flagged(values, flags, n, buffer);
-        values = buffer;
+        n = keep_flagged(values, flags, n, finite);
+        values = finite;
       }
       if (n > 0) body(values, n, worker);
+    };
+    // The few values that a mask leaves of each row are collected, so that groups are long.
+    const Buffer<Group> groups(is_masked_ ? workers() : 0, Uninitialized{});
+    for (int worker = 0; is_masked_ && worker < workers(); ++worker) groups[worker].size = 0;
+    scan_.for_each([&](int worker, const ConstRun& pixels, const ConstRun& inside) {
+      alignas(cache_line) T buffer[max_run];
+      if (!is_masked_) return pass_on(pixels.dense(buffer), pixels.size, worker);
+      alignas(cache_line) u8 flags[max_run];
+      auto& [values, size] = groups[worker];
+      if (size + pixels.size > max_run) pass_on(values, std::exchange(size, 0), worker);
+      size += keep_flagged(pixels.dense(buffer), inside.dense(flags), pixels.size, values + size);
     });
+    for (int worker = 0; is_masked_ && worker < workers(); ++worker)
+      pass_on(groups[worker].values, groups[worker].size, worker);
   }
 
  private:
+  struct alignas(cache_line) Group {
+    T values[max_run];
+    Index size;
+  };
+
   Scan<const std::byte, const std::byte> scan_;
+  bool is_masked_;
 };
 
 }  // namespace lk::LK_ISA

@@ -9,9 +9,10 @@
 
 namespace lk {
 
-/// Positions are in z, y, x order, and `stop` is exclusive.
+/// Positions are in z, y, x order, and `stop` is exclusive. `ones` is how many of the `pixels`
+/// are 1.
 struct BoxColumn {
-  static constexpr int start = 0, stop = 3, count = 6;
+  static constexpr int start = 0, stop = 3, pixels = 6, ones = 7, count = 8;
 };
 
 /// The box of the pixels that equal `label`, or with a `label` of 0, of all that are finite and not
@@ -32,8 +33,6 @@ struct StatisticColumn {
 /// `out` is (count, StatisticColumn).
 LK_API void intensity_statistics(const ConstView& image, const ConstView& mask, Table<double> out);
 
-/// The kernels below take no image with a longer side.
-inline constexpr Index max_region_side = 65535;
 inline constexpr Index max_counted_levels = 65535;
 
 /// The number of pixels in each bin. `bins` is (count, BinsColumn), and `out` is (count, levels),
@@ -57,6 +56,8 @@ struct LevelRequest {
   int skipped_runs = 0;
   bool counts_lone_tones = false;
 };
+
+inline constexpr Index max_region_side = 65535;
 
 /// The features of each family in turn, in the IBSI's order, for neighbours at a distance of 1.
 /// `bins` is (count, BinsColumn), with up to `max_levels` bins, and `out` is (count, features).

@@ -62,24 +62,4 @@ Slab::Slab(const LevelBlock& of, Index first_plane, Index last_plane)
   pixels = static_cast<double>(count);
 }
 
-std::vector<i64> count_by_level(const LevelBlock& block, std::span<const Chunk> chunks) {
-  // Neighbours go to different tables, so that a repeated level does not wait on one counter.
-  constexpr int tables = 4;
-  const Buffer<u32> counts((block.levels + 1) * tables);
-  const Vec<u16> table = lane_indices<u16>() & u16{tables - 1};
-  u16 columns[2][1024];
-  LaneQueue queue(columns, [cells = counts.data()](Index level, Index own)
-                               LK_LAMBDA { ++cells[level * tables + own]; });
-  for_each_chunk(chunks, [&](Chunk chunk) LK_LAMBDA {
-    const Vec<u16> levels = load(block.data() + chunk.position);
-    queue.add(inside(chunk, levels), {levels, table});
-  });
-  queue.finish();
-
-  std::vector<i64> histogram(block.levels + 1);
-  for (Index level = 1; level <= block.levels; ++level)
-    for (int own = 0; own < tables; ++own) histogram[level] += counts[level * tables + own];
-  return histogram;
-}
-
 }  // namespace lk::LK_ISA

@@ -98,7 +98,4 @@ struct Slab {
   }
 };
 
-/// The pixels at each level, with 0 at level 0.
-std::vector<i64> count_by_level(const LevelBlock& block, std::span<const Chunk> chunks);
-
 }  // namespace lk::LK_ISA

@@ -11,8 +11,11 @@ constexpr Index bytes_at_once = 4096;
 
 struct alignas(cache_line) Box {
   Extent start{max_image_pixels, max_image_pixels, max_image_pixels}, stop;
+  Index pixels = 0, ones = 0;
 
   void absorb(const Box& other) {
+    pixels += other.pixels;
+    ones += other.ones;
     for (const auto axis : {&Extent::z, &Extent::y, &Extent::x}) {
       start.*axis = lesser(start.*axis, other.start.*axis);
       stop.*axis = greater(stop.*axis, other.stop.*axis);
@@ -35,7 +38,8 @@ LK_INLINE bool is_blank(const std::byte* memory, Index size) {
   return xsimd::all((first | second) == Vec<u8>(0));
 }
 
-/// Sets `flags` to 1 where a pixel of the row counts, and else to 0.
+/// Sets `flags` to 0 where a pixel of the row does not count, to 2 where it counts and is 1, and
+/// else to 1.
 using RowTest = void (*)(const std::byte* row, Index stride, Index width, double label, u8* flags);
 
 template <class T>
@@ -43,7 +47,8 @@ void test_row(const std::byte* row, Index stride, Index width, double label, u8*
   const T* const pixels = reinterpret_cast<const T*>(row);
   const T wanted = static_cast<T>(label);
   const auto counts = [=](T value) LK_LAMBDA {
-    return label == 0 ? (value != 0) & is_finite(value) : value == wanted;
+    const bool is_inside = label == 0 ? (value != 0) & is_finite(value) : value == wanted;
+    return static_cast<u8>(is_inside + (is_inside & (value == 1)));
   };
   const Index step = stride / Index{sizeof(T)};
   if (step == 1) std::transform(pixels, pixels + width, flags, counts);
@@ -57,14 +62,16 @@ void search_rows(const ConstView& labels, Index z, Index first, Index last, doub
   for (Index y = first; y < last; ++y) {
     if (labels.stride.x == item && is_blank(labels.address(z, y), width * item)) continue;
     test(labels.address(z, y), labels.stride.x, width, label, flags);
-    Index start = width, stop = 0;
+    Box row{{z, y, width}, {z + 1, y + 1, 0}};
     for (Index x = 0; x < width; x += 64) {
-      if (const u64 bits = bits_where(flags + x, [](Vec<u8> flag) { return flag != Vec<u8>(0); })) {
-        start = lesser(start, x + std::countr_zero(bits));
-        stop = x + std::bit_width(bits);
-      }
+      const u64 bits = bits_where(flags + x, [](Vec<u8> flag) { return flag != Vec<u8>(0); });
+      const u64 ones = bits_where(flags + x, [](Vec<u8> flag) { return flag == Vec<u8>(2); });
+      row.start.x = lesser(row.start.x, bits ? x + std::countr_zero(bits) : width);
+      row.stop.x = bits ? x + std::bit_width(bits) : row.stop.x;
+      row.pixels += std::popcount(bits);
+      row.ones += std::popcount(ones);
     }
-    if (stop > 0) box.absorb({{z, y, start}, {z + 1, y + 1, stop}});
+    if (row.pixels > 0) box.absorb(row);
   }
 }
 
@@ -85,7 +92,7 @@ Box box_of(const ConstView& labels, double label, RowTest test) {
       search_rows(labels, z, y, last, label, test, flags[worker], boxes[worker]);
     }
   });
-  for (const Box& box : boxes) boxes[0].absorb(box);
+  for (int worker = 1; worker < workers; ++worker) boxes[0].absorb(boxes[worker]);
   return boxes[0].stop.x > 0 ? boxes[0] : Box{{}, {}};
 }
 
@@ -111,8 +118,9 @@ void bounding_box(const ConstView& labels, double label, Table<i64> out) {
   for_each_image(labels, 0.05, [&](Index i) {
     const Box box = test ? box_of(turn(labels.image(i)), label, test) : Box{{}, {}};
     const Extent start = turn(box.start), stop = turn(box.stop);
-    std::ranges::copy(std::array{start.z, start.y, start.x, stop.z, stop.y, stop.x},
-                      &out[i * BoxColumn::count]);
+    std::ranges::copy(
+        std::array{start.z, start.y, start.x, stop.z, stop.y, stop.x, box.pixels, box.ones},
+        &out[i * BoxColumn::count]);
   });
 }
 

@@ -16,8 +16,11 @@ struct FeatureSums {
   }
 };
 
-/// These three need the slab's histogram.
-FeatureSums describe_histogram(const Slab& slab);
+/// The pixels of one image at each level, with none at level 0.
+std::vector<i64> count_by_level(const ConstView& image, const ConstView& mask, Quantizer quantizer);
+FeatureSums describe_histogram(const std::vector<i64>& histogram);
+
+/// These two need the slab's histogram.
 FeatureSums describe_runs(const Slab& slab, bool merge_directions, int skipped);
 FeatureSums describe_tones(const Slab& slab, bool counts_lone);
 

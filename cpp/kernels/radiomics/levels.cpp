@@ -24,8 +24,12 @@ bool asks_for(const LevelRequest& request, Family family) {
   return std::ranges::find(request.families, family) != request.families.end();
 }
 
-/// The families that work on neighbours.
-ByFamily describe_slab(Slab& slab, const LevelRequest& request, const EdgeDistances* distances) {
+bool needs_histogram(const LevelRequest& request) {
+  return asks_for(request, Family::glrlm) || asks_for(request, Family::ngtdm);
+}
+
+ByFamily describe_slab(const Slab& slab, const LevelRequest& request,
+                       const EdgeDistances* distances) {
   // The two kinds of zone are one job. The longest jobs come first.
   std::vector<Family> jobs;
   for (const Family family :
@@ -49,33 +53,51 @@ ByFamily describe_slab(Slab& slab, const LevelRequest& request, const EdgeDistan
   return found;
 }
 
-void describe_region(const LevelBlock& block, const ConstView& shape_mask,
-                     const LevelRequest& request, double* out) {
+/// One image, and how it is binned.
+struct Region {
+  ConstView image, mask, shape_mask;
+  Quantizer quantizer;
+
+  std::vector<i64> histogram(Index first_plane, Index last_plane) const {
+    const Extent begin{first_plane, 0, 0}, end{last_plane, image.shape.y, image.shape.x};
+    return count_by_level(crop(image, begin, end), mask ? crop(mask, begin, end) : mask, quantizer);
+  }
+};
+
+ByFamily describe_texture(const Region& region, const std::vector<i64>& histogram,
+                          const LevelRequest& request) {
+  const bool is_deep = region.image.ndim == 3 && request.slicing == Slicing::none;
+  const LevelBlock block(region.image, region.mask, region.quantizer, is_deep);
   std::optional<EdgeDistances> edge;
-  if (asks_for(request, Family::gldzm)) edge.emplace(block, shape_mask);
+  if (asks_for(request, Family::gldzm)) edge.emplace(block, region.shape_mask);
   const EdgeDistances* const distances = edge ? &*edge : nullptr;
-  const bool needs_histogram = asks_for(request, Family::glrlm) || asks_for(request, Family::ngtdm);
 
   Slab whole(block, 0, block.shape.z);
-  const bool is_whole = request.slicing != Slicing::apart;
-  if (asks_for(request, Family::histogram) || (is_whole && needs_histogram))
-    whole.histogram = count_by_level(block, whole.chunks());
+  whole.histogram = histogram;
+  if (request.slicing != Slicing::apart) return describe_slab(whole, request, distances);
+
+  std::vector<ByFamily> planes(block.shape.z);
+  parallel_for(block.shape.z, workers_for(30 * whole.pixels), [&](Index z, int) {
+    Slab plane(block, z, z + 1);
+    if (plane.pixels == 0) return;
+    if (needs_histogram(request)) plane.histogram = region.histogram(z, z + 1);
+    planes[z] = describe_slab(plane, request, distances);
+  });
+  ByFamily found;
+  for (const ByFamily& plane : planes) found.absorb(plane);
+  return found;
+}
+
+void describe_region(const Region& region, const LevelRequest& request, double* out) {
+  const bool has_histogram = asks_for(request, Family::histogram);
+  std::vector<i64> histogram;
+  if (has_histogram || (request.slicing != Slicing::apart && needs_histogram(request)))
+    histogram = region.histogram(0, region.image.shape.z);
 
   ByFamily found;
-  if (is_whole) {
-    found = describe_slab(whole, request, distances);
-  } else {
-    std::vector<ByFamily> planes(block.shape.z);
-    parallel_for(block.shape.z, workers_for(30 * whole.pixels), [&](Index z, int) {
-      Slab plane(block, z, z + 1);
-      if (plane.pixels == 0) return;
-      if (needs_histogram) plane.histogram = count_by_level(block, plane.chunks());
-      planes[z] = describe_slab(plane, request, distances);
-    });
-    for (const ByFamily& plane : planes) found.absorb(plane);
-  }
-  if (asks_for(request, Family::histogram)) found[Family::histogram] = describe_histogram(whole);
-
+  if (!has_histogram || request.families.size() > 1)
+    found = describe_texture(region, histogram, request);
+  if (has_histogram) found[Family::histogram] = describe_histogram(histogram);
   for (const Family family : request.families) {
     const FeatureSums& sums = found[family];
     for (int f = 0; f < features_in[static_cast<int>(family)]; ++f)
@@ -83,33 +105,29 @@ void describe_region(const LevelBlock& block, const ConstView& shape_mask,
   }
 }
 
-Checks check_region(const ConstView& image, const ConstView& mask) {
-  Checks check("image", image, pixel_dtypes);
-  check.mask(mask);
-  const Index longest = greater(greater(image.shape.x, image.shape.y), image.shape.z);
-  require_between("the longest side of image", longest, 1, max_region_side);
-  return check;
-}
-
 }  // namespace
 
 void level_counts(const ConstView& image, const ConstView& mask, Table<const double> bins,
                   Table<i64> out) {
-  Checks check = check_region(image, mask);
+  Checks check("image", image, pixel_dtypes);
+  check.mask(mask);
   const Index levels = check.open_table("out", out, {image.count});
   check_bins(check, "bins", bins, image.count, lesser(levels, max_counted_levels));
 
   std::fill_n(out.data, out.size, 0);
   for_each_image(image, 2, [&](Index i) {
-    const LevelBlock block(image.image(i), mask.image(i), Quantizer::of(bins, i), false);
-    const std::vector<i64> histogram = count_by_level(block, block.chunks());
+    const std::vector<i64> histogram =
+        count_by_level(image.image(i), mask.image(i), Quantizer::of(bins, i));
     std::copy(histogram.begin() + 1, histogram.end(), &out[i * levels]);
   });
 }
 
 void level_features(const ConstView& image, const ConstView& mask, const ConstView& shape_mask,
                     Table<const double> bins, const LevelRequest& request, Table<double> out) {
-  Checks check = check_region(image, mask);
+  Checks check("image", image, pixel_dtypes);
+  const Index longest = greater(greater(image.shape.x, image.shape.y), image.shape.z);
+  require_between("the longest side of image", longest, 1, max_region_side);
+  check.mask(mask);
   check.input("shape_mask", shape_mask, DType::u8);
   check_bins(check, "bins", bins, image.count, max_levels);
   require_enum("request.slicing", request.slicing, Slicing::merged);
@@ -121,10 +139,9 @@ void level_features(const ConstView& image, const ConstView& mask, const ConstVi
   }
   check.table("out", out, {image.count, features});
 
-  const bool is_deep = image.ndim == 3 && request.slicing == Slicing::none;
   for_each_image(image, 30, [&](Index i) {
-    const LevelBlock block(image.image(i), mask.image(i), Quantizer::of(bins, i), is_deep);
-    describe_region(block, shape_mask.image(i), request, &out[i * features]);
+    const Region region{image.image(i), mask.image(i), shape_mask.image(i), Quantizer::of(bins, i)};
+    describe_region(region, request, &out[i * features]);
   });
 }
 

@@ -2,7 +2,6 @@
 #include "kernels/intensity/percentiles.hpp"
 #include "kernels/radiomics/families.hpp"
 #include "lesionkit/radiomics.hpp"
-#include "loops/bits.hpp"
 #include "runtime/checks.hpp"
 
 namespace lk::LK_ISA {
@@ -86,45 +85,40 @@ void describe_levels(const Levels& levels, double pixels, double* out) {
     return total;
   };
   describe(sum, pixels, found, out);
-}
-
-/// Copies the values whose bits are set, and counts them. It may write a vector more.
-template <class T>
-LK_INLINE Index copy_stretches(const T* values, u64 bits, T* to) {
-  Index count = 0;
-  while (bits) {
-    const int first = std::countr_zero(bits), length = std::countr_one(bits >> first);
-    for (Index x = 0; x < length; x += lanes<T>)
-      store(to + count + x, opaque(load(values + first + x)));
-    count += length;
-    bits &= bits + (bits & -bits);
-  }
-  return count;
+  out[Column::whole] = 1;
 }
 
 /// Copies the finite values inside the mask in raster order, and counts them.
 template <class T>
 Index gather(const ConstView& image, const ConstView& mask, T* values) {
-  const Tile all{0, {}, image.shape};
-  const Index width = all.width();
-  const RowReader<T> pixels(image, all);
-  const auto inside = mask ? std::optional<RowReader<u8>>(std::in_place, mask, all) : std::nullopt;
+  const Index width = image.shape.x;
   const Buffer<T> row(width, Uninitialized{});
-  const Buffer<u8> flags(width + 64);
-  std::fill_n(flags.data(), width, 1);
+  const Buffer<u8> own_flags(width, Uninitialized{});
+  std::fill_n(own_flags.data(), width, 1);
   Index count = 0, rows = 0;
-  for_each_row(all, [&](Index z, Index y) {
+  for_each_row({0, {}, image.shape}, [&](Index z, Index y) {
     if (++rows % 256 == 0) check_interrupt();
-    if (inside) inside->read(z, y, flags.data());
-    bool is_read = false;
-    for (Index x = 0; x < width; x += 64) {
-      const u64 bits = bits_where(&flags[x], [](Vec<u8> flag) { return flag != Vec<u8>(0); });
-      if (bits && !std::exchange(is_read, true)) pixels.read(z, y, row.data());
-      count += copy_stretches(&row[x], bits, values + count);
-    }
+    const u8* const flags =
+        mask ? ConstRun{mask.address(z, y), mask.stride.x, width}.dense(own_flags.data())
+             : own_flags.data();
+    const T* const pixels = ConstRun{image.address(z, y), image.stride.x, width}.dense(row.data());
+    count += keep_flagged(pixels, flags, width, values + count);
   });
   if (all_finite(values, count)) return count;
   return std::remove_if(values, values + count, [](T value) { return !is_finite(value); }) - values;
+}
+
+template <class T>
+void describe_floats(const T* values, Index count, double* out) {
+  const ConstView row = view_of(values, 1, count);
+  Percentiles found;
+  percentiles_of_floats(row, OrderedMask({}, row), percents, found.data());
+  const auto sum = [&](const auto& term) {
+    check_interrupt();
+    return sum_below(count, [&](Index i) LK_LAMBDA { return term(double{values[i]}); });
+  };
+  describe(sum, static_cast<double>(count), found, out);
+  out[Column::whole] = std::all_of(values, values + count, [](T v) { return v == std::rint(v); });
 }
 
 template <class T>
@@ -139,18 +133,13 @@ void describe_values(const ConstView& image, const ConstView& mask, double* out)
 
   const ConstView row = view_of(values, 1, count);
   const OrderedMask everything({}, row);
-  if (const auto levels = count_whole_levels(row, everything, range_of(row, everything))) {
-    out[Column::whole] = 1;
-    return describe_levels(*levels, pixels, out);
+  if constexpr (std::is_integral_v<T>) {
+    describe_levels(count_integer_levels(row, everything), pixels, out);
+  } else if (const auto levels = count_whole_levels(row, everything, range_of(row, everything))) {
+    describe_levels(*levels, pixels, out);
+  } else {
+    describe_floats(values, count, out);
   }
-  Percentiles found;
-  percentiles_of_floats(row, everything, percents, found.data());
-  const auto sum = [&](const auto& term) {
-    check_interrupt();
-    return sum_below(count, [&](Index i) LK_LAMBDA { return term(double{values[i]}); });
-  };
-  describe(sum, pixels, found, out);
-  out[Column::whole] = std::all_of(values, values + count, [](T v) { return v == std::rint(v); });
 }
 
 /// Of several most frequent levels, the nearest to the mean, and then the lowest.
@@ -181,12 +170,13 @@ std::array<double, 4> steepest_slopes(std::span<const i64> counts) {
 
 }  // namespace
 
-FeatureSums describe_histogram(const Slab& slab) {
-  if (slab.pixels == 0) return {};
+FeatureSums describe_histogram(const std::vector<i64>& histogram) {
+  const double pixels = static_cast<double>(std::reduce(histogram.begin(), histogram.end()));
+  if (pixels == 0) return {};
   Levels levels;
   double entropy = 0, uniformity = 0, level_sum = 0;
-  for (Index level = 1; level <= slab.block.levels; ++level) {
-    const double count = static_cast<double>(slab.histogram[level]), share = count / slab.pixels;
+  for (Index level = 1; level < std::ssize(histogram); ++level) {
+    const double count = static_cast<double>(histogram[level]), share = count / pixels;
     if (count == 0) continue;
     levels.add(static_cast<double>(level), count);
     level_sum += count * static_cast<double>(level);
@@ -194,15 +184,15 @@ FeatureSums describe_histogram(const Slab& slab) {
     uniformity += share * share;
   }
   double statistics[Column::count];
-  describe_levels(levels, slab.pixels, statistics);
+  describe_levels(levels, pixels, statistics);
 
   FeatureSums found{.matrices = 1};
   double* next = std::copy(statistics, statistics + Column::quartile_range, found.values.data());
-  *next++ = mode_of(levels, level_sum / slab.pixels);
+  *next++ = mode_of(levels, level_sum / pixels);
   next = std::copy(statistics + Column::quartile_range, statistics + Column::energy, next);
   *next++ = entropy;
   *next++ = uniformity;
-  std::ranges::copy(steepest_slopes(std::span(slab.histogram).subspan(1)), next);
+  std::ranges::copy(steepest_slopes(std::span(histogram).subspan(1)), next);
   return found;
 }
 
@@ -212,7 +202,7 @@ void intensity_statistics(const ConstView& image, const ConstView& mask, Table<d
   check.table("out", out, {image.count, Column::count});
 
   for_each_image(image, 4, [&](Index i) {
-    visit_real(image.dtype, [&]<class T>() {
+    visit_pixel(image.dtype, [&]<class T>() {
       describe_values<T>(image.image(i), mask.image(i), &out[i * Column::count]);
     });
   });

@@ -10,9 +10,8 @@ import numpy as np
 
 from lesionkit.biomarkers import boxes, ibsi
 from lesionkit.biomarkers.bins import Bins
-from lesionkit.biomarkers.boxes import ANY_LABEL, Box
-from lesionkit.biomarkers.processing import Processor
-from lesionkit.biomarkers.region import Region
+from lesionkit.biomarkers.boxes import ANY_LABEL, Place
+from lesionkit.biomarkers.processing import Processed, Processor
 from lesionkit.biomarkers.scan import Scan, open_scan
 from lesionkit.biomarkers.settings import (
     Aggregate,
@@ -176,8 +175,9 @@ def measure(
     process = Processor(scan, settings)
 
     rows, notes = [], []
-    for number, box in regions.items():
-        region, voxels, steps = process(number, box)
+    for number, place in regions.items():
+        processed = process(number, place)
+        region = processed.region
         if region is None:
             which = f"label {number}" if number else "the region"
             warnings.warn(
@@ -187,7 +187,7 @@ def measure(
             preset.features(scan, region, settings) if region else ([math.nan] * len(names), None)
         )
         rows.append(row)
-        notes.append(_diagnostics(scan, voxels, steps, region, bins))
+        notes.append(_diagnostics(scan, place, processed, bins))
 
     if label is None or (check.is_scalar(label) and not isinstance(label, str)):
         found = Radiomics(zip(names, rows[0], strict=True))
@@ -200,12 +200,12 @@ def measure(
     return found
 
 
-def _regions(scan: Scan, settings: Settings, label: Label) -> dict[int, Box]:
+def _regions(scan: Scan, settings: Settings, label: Label) -> dict[int, Place]:
     labels, backend = scan.labels, scan.backend
     if label is None:
-        box = boxes.required_box(labels, ANY_LABEL, backend)
-        if settings.preset == "ibsi" or boxes.has_one_label(labels[box]):
-            return {ANY_LABEL: box}
+        place = boxes.required_place(labels, ANY_LABEL, backend)
+        if settings.preset == "ibsi" or place.is_binary or boxes.has_one_label(labels[place.box]):
+            return {ANY_LABEL: place}
         label = 1
     if isinstance(label, str):
         if label != "all":
@@ -213,27 +213,26 @@ def _regions(scan: Scan, settings: Settings, label: Label) -> dict[int, Box]:
                 f"label must be a number, a list of them or 'all', not {label!r}; to take a "
                 "segment by its name, use lesionkit.read_mask(path, name=...)"
             )
-        return boxes.boxes_by_label(labels, backend, scan.backend_name)
+        return boxes.places_by_label(labels, backend, scan.backend_name)
     given: Any = [label] if check.is_scalar(label) else label
     numbers = [boxes.checked_label("label", number) for number in given]
     if not numbers or len(set(numbers)) < len(numbers):
         raise ValueError(f"label must list at least one label, and each once, not {label!r}")
-    return {number: boxes.required_box(labels, number, backend) for number in numbers}
+    return {number: boxes.required_place(labels, number, backend) for number in numbers}
 
 
 def _diagnostics(
-    scan: Scan, voxels: int, spacing: tuple[float, ...], region: Region | None, bins: Bins | None
+    scan: Scan, place: Place, processed: Processed, bins: Bins | None
 ) -> dict[str, Any]:
-    shape_voxels = value_voxels = voxels if region else 0
-    if region and scan.new_spacing:
-        shape_voxels = value_voxels = int(np.count_nonzero(region.shape_mask))
+    region, shape_voxels, spacing = processed
+    value_voxels = shape_voxels
     if region and region.value_mask is not region.shape_mask:
         value_voxels = int(np.count_nonzero(region.value_mask))
     origin, width, levels = bins or (math.nan, math.nan, 0)
     return {
         "unit": scan.unit,
         "spacing": tuple([spacing[axis] for axis in scan.caller_order]),
-        "mask_voxels": voxels,
+        "mask_voxels": place.voxels,
         "shape_voxels": shape_voxels,
         "value_voxels": value_voxels,
         "levels": levels,

@@ -1,7 +1,7 @@
 """Finds the regions of a mask, and cuts boxes around them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from lesionkit.core.types import Array, BackendName
 from lesionkit.reference import layout
 from lesionkit.reference.radiomics.boxes import bounding_box, pixels_of
 from lesionkit.reference.radiomics.records import BoxColumn
+from lesionkit.reference.records import RegionColumn
 
 Box = tuple[slice, ...]
 #: In place of a label: every voxel that is not 0.
@@ -27,32 +28,45 @@ def checked_label(name: str, label: Any) -> int:
     return check.integer(name, label, 1, 2**53)
 
 
-def box_of(labels: Array, label: int, backend: Backend) -> Box | None:
-    ends = np.empty((1, BoxColumn.count), np.int64)
-    backend.run(bounding_box, labels[None], float(label), ends)
-    found = ends.tolist()[0]
-    if not found[-1]:
+class Place(NamedTuple):
+    """Where a region lies.
+
+    Attributes:
+        is_binary: True if the mask is known to be 1 in the region and 0 elsewhere.
+    """
+
+    box: Box
+    voxels: int
+    is_binary: bool = False
+
+
+def place_of(labels: Array, label: int, backend: Backend) -> Place | None:
+    table = np.empty((1, BoxColumn.count), np.int64)
+    backend.run(bounding_box, labels[None], label, table)
+    row = table.tolist()[0]
+    voxels = row[BoxColumn.pixels]
+    if not voxels:
         return None
-    box = tuple(map(slice, found[BoxColumn.start : BoxColumn.stop], found[BoxColumn.stop :]))
-    return box[-labels.ndim :]
+    box = tuple(map(slice, row[BoxColumn.start : BoxColumn.stop], row[BoxColumn.stop :]))
+    return Place(box[-labels.ndim :], voxels, label == ANY_LABEL and row[BoxColumn.ones] == voxels)
 
 
-def required_box(labels: Array, label: int, backend: Backend) -> Box:
-    if box := box_of(labels, label, backend):
-        return box
+def required_place(labels: Array, label: int, backend: Backend) -> Place:
+    if place := place_of(labels, label, backend):
+        return place
     if label == ANY_LABEL:
         raise ValueError("mask is empty: it has no non-zero pixel")
-    present = np.unique(labels[required_box(labels, ANY_LABEL, backend)])
+    present = np.unique(labels[required_place(labels, ANY_LABEL, backend).box])
     listed = [f"{value:g}" for value in present[present != 0][: _MOST_LISTED + 1].tolist()]
     more = ["..."] if len(listed) > _MOST_LISTED else []
     raise ValueError(f"mask has no label {label}; it has {', '.join(listed[:_MOST_LISTED] + more)}")
 
 
-def boxes_by_label(labels: Array, backend: Backend, name: BackendName) -> dict[int, Box]:
+def places_by_label(labels: Array, backend: Backend, name: BackendName) -> dict[int, Place]:
     """Of each label that occurs, in rising order."""
-    from lesionkit.ops.region_tables import region_boxes
+    from lesionkit.ops.region_tables import measure
 
-    outer = required_box(labels, ANY_LABEL, backend)
+    outer = required_place(labels, ANY_LABEL, backend).box
     part = labels[outer]
     if part.dtype.kind == "f":
         part = np.where(np.isfinite(part), part, 0)
@@ -60,19 +74,36 @@ def boxes_by_label(labels: Array, backend: Backend, name: BackendName) -> dict[i
     stack = Stack(
         part, False, name, native=dtypes.PIXELS_AND_LABELS, keeps_thin_axis=True, may_be_color=False
     )
-    _, (boxes,) = region_boxes(stack, stack.data[0])
-    return {label: moved(box, [axis.start for axis in outer]) for label, box in boxes.items()}
+    ((present, columns),) = measure(stack, stack.data, None)
+    rows, offset = columns.T.tolist(), [axis.start for axis in outer]
+    places = {}
+    for label, row in zip(present.tolist(), rows, strict=True):
+        starts, stops = (
+            map(int, row[first : first + 3][-labels.ndim :])
+            for first in (RegionColumn.START, RegionColumn.STOP)
+        )
+        box = moved(list(map(slice, starts, stops)), offset)
+        places[label] = Place(box, int(row[RegionColumn.PIXELS]))
+    return places
+
+
+def mask_in(labels: Array, label: int, place: Place, backend: Backend) -> Array:
+    """Of bool, over the region's box."""
+    part = labels[place.box]
+    if place.is_binary and part.itemsize == 1:
+        return in_rows(part.view(bool), backend)
+    if not place.is_binary:
+        require_labels(part)
+    return in_rows(pixels_of(part, label), backend)
 
 
 def has_one_label(labels: Array) -> bool:
-    if labels.dtype.kind == "b":
-        return True
     inside = labels[pixels_of(labels, ANY_LABEL)]
     return bool(inside.min() == inside.max())
 
 
 def require_labels(values: Array) -> None:
-    if values.dtype.kind == "f" and (values % 1 > 0).any():
+    if values.dtype.kind == "f" and (np.floor(values) < values).any():
         raise ValueError(
             "mask holds fractions, as a probability map or an image does; threshold it first, as "
             "in mask > 0.5"

@@ -8,7 +8,7 @@ import numpy as np
 
 from lesionkit._native import cpu
 from lesionkit.biomarkers import boxes
-from lesionkit.biomarkers.boxes import Box
+from lesionkit.biomarkers.boxes import Box, Place
 from lesionkit.biomarkers.region import Region
 from lesionkit.biomarkers.resampling import NewGrid, resampled_mask
 from lesionkit.biomarkers.scan import Scan, rounds_values
@@ -17,7 +17,6 @@ from lesionkit.biomarkers.surroundings import peak_reach
 from lesionkit.core.stack import Stack
 from lesionkit.core.types import Array
 from lesionkit.reference.intensity import moments
-from lesionkit.reference.radiomics.boxes import pixels_of
 
 MAX_SIDE: int = cpu.max_region_side
 
@@ -53,7 +52,7 @@ class Processed(NamedTuple):
     """`region` is None if resampling left no voxel."""
 
     region: Region | None
-    mask_voxels: int
+    voxels: int
     spacing: tuple[float, ...]
 
 
@@ -67,14 +66,9 @@ class Processor:
             mask = scan.values != 0 if settings.normalize_over == "nonzero" else None
             self._normalizer = Normalizer.of(scan, scan.values, mask, settings)
 
-    def __call__(self, label: int, box: Box) -> Processed:
-        scan, settings = self._scan, self._settings
-        labels = scan.labels[box]
-        with np.errstate(invalid="ignore"):
-            boxes.require_labels(labels)
-        is_mask = labels.dtype.kind == "b" and label <= 1
-        inside = boxes.in_rows(labels if is_mask else pixels_of(labels, label), scan.backend)
-        voxels, normalizer = int(np.count_nonzero(inside)), self._normalizer
+    def __call__(self, label: int, place: Place) -> Processed:
+        scan, settings, normalizer = self._scan, self._settings, self._normalizer
+        box, inside = place.box, boxes.mask_in(scan.labels, label, place, scan.backend)
         if settings.normalize and normalizer is None:
             normalizer = Normalizer.of(scan, scan.values[box], inside, settings)
 
@@ -86,8 +80,9 @@ class Processor:
             grid = NewGrid.centred(scan) if is_ibsi else NewGrid.from_the_corner(scan, box)
             found = resampled_mask(scan, grid, box, inside, 1 if is_ibsi else 0)
             if found is None:
-                return Processed(None, voxels, grid.spacing)
-            (box, inside), spacing = found, grid.spacing
+                return Processed(None, 0, grid.spacing)
+            place, inside = found
+            box, spacing = place.box, grid.spacing
             outer = self._surroundings(box, grid.shape, spacing)
             values = self._resampled(grid, outer)
         if max(inside.shape) > MAX_SIDE:
@@ -98,7 +93,8 @@ class Processor:
             values = normalizer(values)
         box = boxes.within(box, outer)
         kept = self._resegmented(values[box], inside)
-        return Processed(Region(values, box, inside, kept, spacing, scan.backend), voxels, spacing)
+        region = Region(values, box, inside, kept, spacing, scan.backend)
+        return Processed(region, place.voxels, spacing)
 
     def _cut(self, box: Box) -> Array:
         values = boxes.in_rows(self._scan.values[box], self._scan.backend)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lesionkit.biomarkers.boxes import Box, box_of, in_rows, moved, widened, within
+from lesionkit.biomarkers.boxes import ANY_LABEL, Box, Place, moved, place_of, widened, within
 from lesionkit.biomarkers.scan import Scan
 from lesionkit.core import regridding
 from lesionkit.core.types import Array
@@ -90,8 +90,8 @@ class NewGrid(NamedTuple):
 
 def resampled_mask(
     scan: Scan, grid: NewGrid, box: Box, inside: Array, order: int
-) -> tuple[Box, Array] | None:
-    """The region's box on the new grid and its mask there, or None if no voxel falls in it."""
+) -> tuple[Place, Array] | None:
+    """The region's place on the new grid and its mask there, or None if no voxel falls in it."""
     cover = grid.covering(box)
     if any(cut.stop <= cut.start for cut in cover):
         return None
@@ -105,7 +105,7 @@ def resampled_mask(
     part = np.zeros([cut.stop - cut.start for cut in source], np.uint8)
     part[within(box, source)] = inside
     mask = grid.sampled(scan, part, source, cover, order) >= _HALF
-    tight = box_of(mask, 0, scan.backend)
-    if tight is None:
+    place = place_of(mask, ANY_LABEL, scan.backend)
+    if place is None:
         return None
-    return moved(tight, [cut.start for cut in cover]), in_rows(mask[tight], scan.backend)
+    return place._replace(box=moved(place.box, [cut.start for cut in cover])), mask[place.box]

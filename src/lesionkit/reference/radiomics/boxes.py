@@ -16,10 +16,16 @@ def pixels_of(labels: Array, label: float) -> Array:
 
 
 def bounding_box(labels: Array, label: float, out: Array) -> None:
-    """The box of `pixels_of` in z, y, x order, or zeros. `out` is (count, BoxColumn.count)."""
+    """The box of `pixels_of` in z, y, x order, their number, and how many of them are 1.
+
+    `out` is (count, BoxColumn.count), and all 0 if there is no such pixel.
+    """
     out[...] = 0
     for i in range(len(labels)):
-        positions = np.argwhere(np.array(pixels_of(labels[i], label), ndmin=3))
+        inside = pixels_of(labels[i], label)
+        positions = np.argwhere(np.array(inside, ndmin=3))
         if len(positions):
             out[i, BoxColumn.start : BoxColumn.stop] = positions.min(axis=0)
-            out[i, BoxColumn.stop :] = positions.max(axis=0) + 1
+            out[i, BoxColumn.stop : BoxColumn.pixels] = positions.max(axis=0) + 1
+            out[i, BoxColumn.pixels] = len(positions)
+            out[i, BoxColumn.ones] = (inside & (labels[i] == 1)).sum()
