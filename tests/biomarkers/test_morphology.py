@@ -173,7 +173,7 @@ def test_no_box_at_a_random_angle_is_smaller(name):
     assert volume <= np.ptp(turns @ corners.T, axis=2).prod(axis=1).min()
 
 
-def test_the_least_ellipsoid_of_one_voxel_touches_its_faces():
+def test_the_least_ellipsoid_of_one_voxel_is_the_one_inside_it():
     _, shape = morphology.measure(region_of(MASKS["voxel"], (2.0, 6.0, 4.0)), enclose=True)
     assert shape[ShapeColumn.ELLIPSOID :] == pytest.approx([3, 2, 1], rel=1e-9)
 

@@ -55,6 +55,7 @@ MASKS = {
     "chequers": np.indices((4, 5, 6)).sum(axis=0) % 2 == 0,
     "blobs": blobs((9, 14, 17)),
     "blobs in 2-D": blobs((31, 150)),
+    "flat sides": np.ones((2, 2, 170), bool),
     "slab": ragged((9, 12, 1), 0),
     "short rows": ragged((3, 21, 2), 1),
     "islands": ragged((12, 13, 70), 2, density=0.003),

@@ -15,6 +15,12 @@ constexpr int band = 4;
 /// are 0 outside the mask.
 constexpr int ones = 0, values = 1, squares = 2, fields = 3;
 
+/// The processor cannot foresee the loads from so many lines at once.
+LK_INLINE Doubles load_ahead(const double* from) {
+  __builtin_prefetch(reinterpret_cast<const char*>(from) + cache_line);
+  return load(from);
+}
+
 /// The transforms along an axis of n voxels, at the frequencies pi (k + 1/2) / n.
 class Waves {
  public:
@@ -44,7 +50,8 @@ class Waves {
     for (Index x = 0; x < size; x += lanes<double>) {
       Doubles sums[2 * band] = {};
       for (Index j = 0; j < half_; ++j) {
-        const Doubles low = load(from + j * size + x), high = load(from + (n_ - 1 - j) * size + x);
+        const Doubles low = load_ahead(from + j * size + x),
+                      high = load_ahead(from + (n_ - 1 - j) * size + x);
         unrolled<band>([&](auto k) LK_LAMBDA {
           sums[2 * k] = xsimd::fma(low + high, Doubles(even_[b * n_ + j][k]), sums[2 * k]);
           sums[2 * k + 1] = xsimd::fma(low - high, Doubles(odd_[b * n_ + j][k]), sums[2 * k + 1]);
@@ -59,7 +66,7 @@ class Waves {
     for (Index x = 0; x < size; x += lanes<double>) {
       Doubles sums[band] = {};
       for (Index d = 0; d < n_; ++d) {
-        const Doubles line = load(from + d * size + x);
+        const Doubles line = load_ahead(from + d * size + x);
         unrolled<band>([&](auto k) LK_LAMBDA {
           sums[k] = xsimd::fma(line, Doubles(weights_[b * n_ + d][k]), sums[k]);
         });
@@ -110,6 +117,7 @@ class PairSums {
         fields_(shape.z * plane_),
         weights_(shape.z * shape.y * pitch_, Uninitialized{}) {
     for_each_row(Tile{0, {}, shape}, [&](Index z, Index y) {
+      check_interrupt();
       const double dz = z * spacing.z, dy = y * spacing.y;
       for (Index x = 0; x < pitch_; x += lanes<double>) {
         const Doubles dx = (lane_indices<double>() + static_cast<double>(x)) * spacing.x;
@@ -180,6 +188,7 @@ void autocorrelate(const ConstView& image, const ConstView& mask, Axes<double> s
   const RowReader<double> reader(image, whole);
   std::vector<double> inside;
   const auto for_each_voxel = [&](Index z, Index y, const auto& body) {
+    check_interrupt();
     for (Index w = 0; w < bits.words; ++w)
       for_each_bit(bits.row(z, y)[w], [&](int bit) { body(64 * w + bit); });
   };

@@ -11,17 +11,24 @@ using Tallies = std::array<Tally, cube_patterns>;
 
 void count_row(const BitImage& bits, Index z, Index y, Tallies& tallies) {
   constexpr Index step = 56;
+  constexpr u64 whole = low_bits(step);
   const u64* const rows[] = {bits.row(z - 1, y - 1), bits.row(z - 1, y), bits.row(z, y - 1),
                              bits.row(z, y)};
   for (Index first = 0, last = bits.shape.x; first <= last; first += step) {
     const u64 a = bits_from(rows[0], first - 1), b = bits_from(rows[1], first - 1);
     const u64 c = bits_from(rows[2], first - 1), d = bits_from(rows[3], first - 1);
-    const u64 any = a | b | c | d, all = a & b & c & d;
-    for_each_bit((any | any >> 1) & ~(all & all >> 1) & low_bits(step), [&](int x) LK_LAMBDA {
+    const auto add = [&](int x, i64 count) LK_LAMBDA {
       Tally& tally =
           tallies[(a >> x & 3) + 4 * (b >> x & 3) + 16 * ((c >> x & 3) + 4 * (d >> x & 3))];
-      tally = {tally.cubes + 1, tally.z + z, tally.y + y, tally.x + first + x};
-    });
+      tally = {tally.cubes + count, tally.z + count * z, tally.y + count * y,
+               tally.x + count * (first + x) + count * (count - 1) / 2};
+    };
+    const u64 any = a | b | c | d, all = a & b & c & d;
+    const u64 crossed = (any | any >> 1) & ~(all & all >> 1) & whole;
+    // A flat side, such as the whole of a mask in 2-D, repeats one pattern.
+    if (crossed == whole && !(((a ^ a >> 1) | (b ^ b >> 1) | (c ^ c >> 1) | (d ^ d >> 1)) & whole))
+      add(0, step);
+    else for_each_bit(crossed, [&](int x) LK_LAMBDA { add(x, 1); });
   }
 }
 

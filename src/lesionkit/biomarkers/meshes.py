@@ -47,8 +47,8 @@ def volume_and_area(
     """Of a solid, from the `patterns` of `measure_shape`.
 
     Args:
-        pyradiomics: Use that library's mesh. It has gaps where voxels touch only along an edge,
-            and its volume is then right only for a mask that fills its box.
+        pyradiomics: Use that library's mesh. It can have gaps where voxels touch only along an
+            edge. Its volume then depends on the origin, so the mask must be cropped to its box.
     """
     volume = abs(int(patterns.ravel() @ _mesh(pyradiomics).volumes)) / 48 * math.prod(spacing)
     area = (patterns[:, PatternColumn.CUBES] * _areas(spacing, pyradiomics)).sum()
