@@ -30,6 +30,7 @@ class Scan(NamedTuple):
     Attributes:
         spacing: 1 along each axis, if `unit` is "px".
         thickness: That of a single slice, if it is stated.
+        thin_axis: Where the axis across that slice goes.
         new_spacing: What the settings' `resample` comes to along each axis.
         slice_axis: The settings' own, among these axes.
         caller_order: For each of the caller's axes, its place among these.
@@ -40,6 +41,7 @@ class Scan(NamedTuple):
     spacing: tuple[float, ...]
     unit: str
     thickness: float | None
+    thin_axis: int | None
     new_spacing: tuple[float, ...] | None
     slice_axis: int | None
     caller_order: tuple[int, ...]
@@ -50,12 +52,14 @@ class Scan(NamedTuple):
         """For its shape, a single slice whose thickness is stated is a volume."""
         if self.thickness is None:
             return region
+        axis = self.thin_axis or 0
+        index = (slice(None),) * axis + (None,)
         return Region(
-            region.surroundings[None],
-            (slice(0, 1), *region.box),
-            region.shape_mask[None],
-            region.value_mask[None],
-            (self.thickness, *region.spacing),
+            region.surroundings[index],
+            (*region.box[:axis], slice(0, 1), *region.box[axis:]),
+            region.shape_mask[index],
+            region.value_mask[index],
+            (*region.spacing[:axis], self.thickness, *region.spacing[axis:]),
             region.backend,
         )
 
@@ -93,8 +97,19 @@ def open_scan(
         order = tuple([turn.order.index(axis) for axis in order])
         slice_axis = None if slice_axis is None else order[slice_axis]
     thickness = thickness_of(stack, spacing)
+    thin_axis = 0 if settings.preset == "ibsi" else stack.layout.thin_axis
     return Scan(
-        values, labels, steps, unit, thickness, new_steps, slice_axis, order, stack.backend, backend
+        values,
+        labels,
+        steps,
+        unit,
+        thickness,
+        thin_axis,
+        new_steps,
+        slice_axis,
+        order,
+        stack.backend,
+        backend,
     )
 
 
