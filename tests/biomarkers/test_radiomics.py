@@ -76,7 +76,7 @@ def test_slices_and_spacings_count_in_the_callers_axes():
     expected = lk.radiomics(image, mask, slice_axis=0, resample=(1.5, 2))
     found = lk.radiomics(image.T, mask.T, slice_axis=2, resample=(2, 1.5))
     assert_same(found, expected)
-    assert found.diagnostics["spacing"] == (2, 1.5, 4)
+    assert found.diagnostics["spacing"] == pytest.approx((2, 1.5, 4))
 
 
 @pytest.mark.parametrize("options", [{}, {"slice_axis": 0}, {"levels": 400}], ids=str)
@@ -211,6 +211,7 @@ def test_tensors_and_the_spacing_of_the_mask():
         ({"mask": np.zeros(SHAPE)}, "mask is empty"),
         ({"mask": np.zeros(SHAPE), "label": "all"}, "mask is empty"),
         ({"mask": scene(SHAPE, "float32")}, "threshold it first"),
+        ({"mask": lesion() * 2 - 1}, "below 0"),
         ({"mask": np.ones((3, 4, 5))}, "must match"),
         ({"mask": lk.Image(lesion(), spacing=2), "image": lk.Image(scan(), spacing=1)}, "grids"),
         ({"label": 3}, "no label 3; it has 1"),

@@ -70,7 +70,7 @@ def places_by_label(labels: Array, backend: Backend, name: BackendName) -> dict[
     part = labels[outer]
     if part.dtype.kind == "f":
         part = np.where(np.isfinite(part), part, 0)
-        require_labels(part)
+    require_labels(part)
     stack = Stack(
         part, False, name, native=dtypes.PIXELS_AND_LABELS, keeps_thin_axis=True, may_be_color=False
     )
@@ -92,7 +92,7 @@ def mask_in(labels: Array, label: int, place: Place, backend: Backend) -> Array:
     part = labels[place.box]
     if place.is_binary and part.itemsize == 1:
         return in_rows(part.view(bool), backend)
-    if not place.is_binary:
+    if label == ANY_LABEL and not place.is_binary:
         require_labels(part)
     return in_rows(pixels_of(part, label), backend)
 
@@ -103,11 +103,14 @@ def has_one_label(labels: Array) -> bool:
 
 
 def require_labels(values: Array) -> None:
-    if values.dtype.kind == "f" and (np.floor(values) < values).any():
+    kind = values.dtype.kind
+    if kind == "f" and (np.floor(values) < values).any():
         raise ValueError(
             "mask holds fractions, as a probability map or an image does; threshold it first, as "
             "in mask > 0.5"
         )
+    if kind in "if" and (values < 0).any():
+        raise ValueError("mask holds values below 0; say what is inside, as in mask > 0")
 
 
 def moved(box: Sequence[slice], offset: Sequence[int]) -> Box:
@@ -116,7 +119,8 @@ def moved(box: Sequence[slice], offset: Sequence[int]) -> Box:
 
 def within(box: Box, outer: Box) -> Box:
     """`box` as an index into the array that `outer` cuts out."""
-    return moved(box, [-axis.start for axis in outer])
+    axes = zip(box, outer, strict=True)
+    return tuple([slice(s.start - o.start, s.stop - o.start) for s, o in axes])
 
 
 def widened(box: Box, margins: Sequence[int], shape: Sequence[int]) -> Box:

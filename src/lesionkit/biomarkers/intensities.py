@@ -1,6 +1,5 @@
 """The features of a region's values: their statistics, histograms and texture."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -64,11 +63,11 @@ def features_of_levels(
 ) -> dict[str, list[float]]:
     """By family."""
     sizes = [FEATURES_IN[family] for family in request.families]
-    table = np.full((1, sum(sizes)), math.nan)
-    images, mask, outline = (
+    table = np.empty((1, sum(sizes)))
+    images, mask, outline = [
         slices_first(array, slice_axis)[None]
         for array in (values, region.value_mask, region.shape_mask)
-    )
+    ]
     region.backend.run(level_features, images, mask, outline, bins.table(), request, table)
     row, found, start = table.tolist()[0], {}, 0
     for family, size in zip(request.families, sizes, strict=True):

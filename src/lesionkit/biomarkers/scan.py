@@ -69,12 +69,12 @@ def open_scan(
 ) -> Scan:
     if mask is None:
         raise TypeError("mask is None; for the whole image, pass np.ones(image.shape, bool)")
-    if type(image) is not np.ndarray or type(mask) is not np.ndarray:
+    if not (isinstance(image, np.ndarray) and isinstance(mask, np.ndarray)):
         if not framework_of(opened(image).array).on_host:
             backend = _ON_THE_HOST.get(backend, backend)
         image, mask = _on_the_host(image), _on_the_host(mask)
-        if settings.resample and spacing is None:
-            image, mask = _straightened(image, mask, settings)
+    if settings.resample and spacing is None:
+        image, mask = _straightened(image, mask, settings)
     stack = Stack(image, False, backend, spacing, native=_ANY_VALUES)
     values, labels = stack.data[0], matching(stack, "mask", mask, _LABELS)[0]
 

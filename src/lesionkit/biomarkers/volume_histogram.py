@@ -58,7 +58,7 @@ def features(values: Array, mask: Array, scale: Scale, backend: Backend) -> list
     def intensity_of(percent: int) -> float:
         """The least that at most this percentage reaches. It may be one step above them all."""
         level = int(up_to.searchsorted(total - percent * total // 100)) + 1
-        return scale.first + level * scale.step
+        return float(scale.first + level * scale.step)
 
     v10, v90, i10, i90 = share_from(10), share_from(90), intensity_of(10), intensity_of(90)
     shares = levels + 1 - int(up_to.sum()) / total  # summed over all levels
