@@ -14,11 +14,13 @@ import math
 import numpy as np
 import pictologics
 from pictologics import features as theirs
+from pictologics import filters
 from pictologics.features._utils import compute_nonzero_bbox
 
 import lesionkit as lk
 from lesionkit import _cpu
 from lesionkit.bench.timing import time_in_turns
+from lesionkit.ops.filter_pairs import BANDS
 from scans import DATA
 
 LEVELS = 32
@@ -136,6 +138,34 @@ def time_row(name, image, mask, families, resample=None):
         peers["functions"] = by_functions(image, mask, families)
     for peer in peers.values():
         require_agreement(ours(**ALIKE), peer(), 1e-2 if resample else 1e-3)
+    print_row(name, ours, peers)
+
+
+def time_filter(name, image, ours, peer):
+    """Pictologics gets floats of either width, converted beforehand."""
+    peers = {kind: functools.partial(peer, image.astype(kind)) for kind in ("float32", "float64")}
+    for own, other in zip(ours(image), peers["float32"](), strict=True):
+        assert np.abs(own - other).max() < 0.01 * np.ptp(other)
+    print_row(name, functools.partial(ours, image), peers)
+
+
+def laplacian(sigma):
+    return (
+        lambda image: [lk.laplacian_of_gaussian(image, sigma, border="reflect")],
+        lambda image: [filters.laplacian_of_gaussian(image, sigma, 1.0, boundary="mirror")],
+    )
+
+
+def wavelet(bands):
+    """Pictologics' letters go along the array's axes, first to last."""
+    band_of = functools.partial(filters.wavelet_transform, wavelet="coif1", boundary="mirror")
+    return (
+        lambda image: list(lk.wavelet_bands(image, bands=bands, border="reflect").values()),
+        lambda image: [band_of(image, decomposition=band[::-1]) for band in bands],
+    )
+
+
+def print_row(name, ours, peers):
     times = time_in_turns({"ours": [ours]} | {k: [v] for k, v in peers.items()}, SECONDS)
     own = times.pop("ours")
     peer = min(times.values())
@@ -156,10 +186,18 @@ def main():
     rows.append(("default at 1 mm, 125,000", *lesions()["125,000"], FAMILIES, 1.0))
     for family in FAMILIES:
         rows += [(f"{family}, {size}", *pair, [family]) for size, pair in lesions().items()]
-    print("| Features, voxels | lesionkit, ms | Pictologics, ms | Ratio |\n|---|---|---|---|")
+    print("| Work, voxels | lesionkit, ms | Pictologics, ms | Ratio |\n|---|---|---|---|")
     for row in rows:
         if arguments.word in row[0]:
             time_row(*row)
+
+    volume = lesions()["217,000"][0].array
+    work = {f"Laplacian {sigma}": laplacian(sigma) for sigma in (1, 3, 5)}
+    work |= {"8 bands": wavelet(BANDS[3]), "1 band": wavelet(["LLH"])}
+    for size, image in {"volume": volume, "crop": volume[50:110, 80:150, 90:140].copy()}.items():
+        for kind, rivals in work.items():
+            if arguments.word in (name := f"filter {kind}, {size}"):
+                time_filter(name, image, *rivals)
 
 
 if __name__ == "__main__":

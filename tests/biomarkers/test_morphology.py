@@ -14,8 +14,9 @@ from skimage import measure
 
 import lesionkit as lk
 from lesionkit.biomarkers import morphology
-from lesionkit.biomarkers.autocorrelation import AUTOCORRELATION_NAMES, autocorrelation
-from lesionkit.biomarkers.surroundings import PEAK_NAMES, peaks
+from lesionkit.biomarkers.autocorrelation import autocorrelation
+from lesionkit.biomarkers.families import TAGS
+from lesionkit.biomarkers.surroundings import peaks
 from lesionkit.core.backends import CPU, REFERENCE
 from lesionkit.reference.shapes import ShapeColumn
 from support.images import DATA, needs_scans, scene
@@ -53,7 +54,7 @@ def test_the_ibsi_values(scan, table, delimiter, limits):
     values, mask = np.asarray(image), np.asarray(lk.read(path.with_name("mask.nii.gz"))) > 0
     kept = (values >= limits[0]) & (values <= limits[1])
     region = region_of(mask, image.spacing, values.astype(float), kept)
-    names = morphology.names(3) + AUTOCORRELATION_NAMES + PEAK_NAMES
+    names = morphology.names(3) + TAGS["autocorrelation"] + TAGS["local_intensity"]
     found = morphology.features(region) + autocorrelation(region) + peaks(region)
     with (DATA / "ibsi" / table).open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file, delimiter=delimiter) if row["tag"] in names]

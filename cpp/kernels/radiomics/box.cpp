@@ -7,7 +7,7 @@
 namespace lk::LK_ISA {
 namespace {
 
-constexpr Index bytes_at_once = 16384;
+constexpr Index bytes_at_once = 4096;
 
 struct alignas(cache_line) Box {
   Extent start{max_image_pixels, max_image_pixels, max_image_pixels}, stop;
@@ -80,7 +80,7 @@ Box box_of(const ConstView& labels, double label, RowTest test) {
   const Index row_bytes = shape.x * size_of(labels.dtype);
   const bool is_dense = labels.stride.x == size_of(labels.dtype) && labels.stride.y == row_bytes;
   const Index group = greater<Index>(bytes_at_once / row_bytes, 1);
-  const Index rows_per_task = 64 * group, parts = ceil_div(shape.y, rows_per_task);
+  const Index rows_per_task = 256 * group, parts = ceil_div(shape.y, rows_per_task);
   const int workers = workers_for(0.06 * static_cast<double>(row_bytes * shape.y * shape.z));
   const Rows<u8> flags(workers, shape.x);
   std::vector<Box> boxes(workers);

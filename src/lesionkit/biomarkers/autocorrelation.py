@@ -7,11 +7,9 @@ from lesionkit.core.backends import REFERENCE
 from lesionkit.reference import shapes_pairs
 from lesionkit.reference.shapes_pairs import AutocorrelationColumn
 
-AUTOCORRELATION_NAMES = ("morph_moran_i", "morph_geary_c")
-
 
 def autocorrelation(region: Region) -> list[float]:
-    """The values of `AUTOCORRELATION_NAMES`, or NaN unless the intensity mask has two values."""
+    """Moran's I and Geary's C, or NaN unless the intensity mask has two values."""
     masks = region.value_mask[None]
     backend = region.backend if max(masks.shape) <= shapes_pairs.LONGEST_KERNEL_SIDE else REFERENCE
     out = np.empty((1, AutocorrelationColumn.COUNT))

@@ -8,7 +8,6 @@ from lesionkit.biomarkers.region import Region
 from lesionkit.reference import shapes
 from lesionkit.reference.shapes import PeakColumn
 
-PEAK_NAMES = ("loc_peak_loc", "loc_peak_glob")
 #: Of a sphere of 1 cm³, in millimetres.
 _RADIUS = 10 * math.cbrt(3 / (4 * math.pi))
 
@@ -19,7 +18,7 @@ def peak_reach(spacing: tuple[float, ...]) -> tuple[int, ...]:
 
 
 def peaks(region: Region) -> list[float]:
-    """The values of `PEAK_NAMES`, or NaN if the intensity mask is empty.
+    """The local and the global peak, or NaN if the intensity mask is empty.
 
     Voxels of the sphere that are beyond the image or not finite are left out of its mean. For a
     region with two axes, the sphere is the disc of the same radius.

@@ -28,6 +28,8 @@ from lesionkit.ops.texture.options import (
     keeps_thin_axis,
 )
 from lesionkit.reference import texture
+from lesionkit.reference.radiomics.boxes import bounding_box
+from lesionkit.reference.radiomics.records import BoxColumn
 from lesionkit.reference.records import BinsColumn, FeatureRequest, Pairing
 
 MAX_COUNT_CELLS = 2**29
@@ -150,7 +152,7 @@ def glcm_features(
         return _mean_over_slices(stack, images, inside, pairing, request, slice_axis)
 
     if labels is None:
-        return named_columns(stack, names, describe(stack.data, inside))
+        return named_columns(stack, names, describe(*_cut_to_mask(stack, inside)))
 
     results = []
     label_images, boxes = region_boxes(stack, labels)
@@ -227,6 +229,20 @@ def glcm_maps(
     call = LocalCall(fill, radius, border, inside, pairing.bins)
     maps = run_maps(stack, call, np.float32, len(names))
     return {name: stack.images(maps[:, f]) for f, name in enumerate(names)}
+
+
+def _cut_to_mask(stack: Stack, mask: Array | None) -> tuple[Array, Array | None]:
+    """A lesion fills little of a volume, and its box is found in a fraction of one pass."""
+    framework, is_volume = stack.framework, len(stack.shape) == 3
+    if mask is None or len(mask) > 1 or not is_volume or framework.is_lazy or not framework.on_host:
+        return stack.data, mask
+    found = np.empty((1, BoxColumn.count), np.int64)
+    stack.backend.run(bounding_box, mask, 0, found)
+    row = found.tolist()[0]
+    if not row[BoxColumn.pixels]:
+        return stack.data, mask
+    box = (slice(None), *map(slice, row[: BoxColumn.stop], row[BoxColumn.stop :]))
+    return stack.data[box], mask[box]
 
 
 def _map_offsets(stack: Stack, offsets: Offsets) -> list[Extent]:
