@@ -7,6 +7,9 @@ import numpy as np
 from lesionkit.core import dtypes
 from lesionkit.core.types import Array
 
+#: Few enough to stay in the cache.
+_VALUES_AT_ONCE = 2**19
+
 
 def as_labels(values: Array) -> Array:
     if values.dtype.kind == "f":
@@ -27,6 +30,14 @@ def dtype_for(low: int, high: int) -> np.dtype[Any]:
 def labels_in(labels: Array) -> set[int]:
     """A label begins wherever a value differs from the one before it, and those places are few."""
     found: set[int] = set()
-    for values in map(np.ravel, labels.reshape(-1, *labels.shape[-2:])):
-        found.update([values[0].item(), *np.unique(values[1:][values[1:] != values[:-1]]).tolist()])
+    planes = labels.reshape(-1, *labels.shape[-2:])
+    step = max(_VALUES_AT_ONCE // max(planes[:1].size, 1), 1)
+    for start in range(0, len(planes), step):
+        values = planes[start : start + step].ravel()
+        # `np.unique` would import `numpy.ma`, which takes as long as reading a scan.
+        found.update(_run_starts(np.sort(_run_starts(values))).tolist())
     return found - {0}
+
+
+def _run_starts(values: Array) -> Array:
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
