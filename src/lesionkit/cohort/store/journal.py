@@ -10,6 +10,7 @@ from typing import Any
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.store.entries import Entry, Former, Inputs, Result, State
 from lesionkit.cohort.store.files import Written
+from lesionkit.cohort.store.packing import packed, unpacked
 from lesionkit.io.files import replacing
 
 FORMAT = 2
@@ -102,8 +103,8 @@ def _line(entry: Entry) -> str:
 
 
 def _stored(result: Result) -> dict[str, Any]:
-    names = ("parameters", "inputs", "rows", "files", "mask", "mask_name")
-    return {name: getattr(result, name) for name in names}
+    names = ("parameters", "inputs", "files", "mask", "mask_name")
+    return {name: getattr(result, name) for name in names} | {"rows": [*map(packed, result.rows)]}
 
 
 def _entry(stored: dict[str, Any]) -> Entry:
@@ -127,9 +128,8 @@ def _entry(stored: dict[str, Any]) -> Entry:
 def _result(stored: dict[str, Any]) -> Result:
     files = {kind: Written(*file) for kind, file in stored["files"].items()}
     inputs = stored["inputs"] and Inputs(*stored["inputs"])
-    return Result(
-        stored["parameters"], inputs, stored["rows"], files, stored["mask"], stored["mask_name"]
-    )
+    rows = list(map(unpacked, stored["rows"]))
+    return Result(stored["parameters"], inputs, rows, files, stored["mask"], stored["mask_name"])
 
 
 def _files(stored: list[Any]) -> list[Written]:
