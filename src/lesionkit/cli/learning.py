@@ -36,7 +36,7 @@ def train(
     seed: Annotated[int, Option(min=0, help="For the split and the training.")] = 0,
     features: Annotated[
         str | None,
-        Option(help="Texture: regional (default), published, glcm, intensity; or several."),
+        Option(help="Texture: any of regional (default), published, glcm, intensity, radiomics."),
     ] = None,
     classifier: Annotated[
         ClassifierName | None, Option(help="Texture: what follows PCA. [default: svm]")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lesionkit.learn.texture.features import IntensityFeatures as IntensityFeatures
     from lesionkit.learn.texture.features import RegionalFeatures as RegionalFeatures
     from lesionkit.learn.texture.features import WaveletFeatures as WaveletFeatures
+    from lesionkit.learn.texture.radiomics import RadiomicsFeatures as RadiomicsFeatures
 
 #: The module that defines each name.
 _MODULES = {
@@ -35,6 +36,7 @@ _MODULES = {
     "KMeans": "clusterers",
     "NoPatientsWarning": "splits",
     "Preprocess": "networks.transforms",
+    "RadiomicsFeatures": "texture.radiomics",
     "RegionalFeatures": "texture.features",
     "ResNetClassifier": "networks.classifiers",
     "TextureClassifier": "texture.classifier",

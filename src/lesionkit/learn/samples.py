@@ -136,13 +136,17 @@ def _require_length(name: str, values: Any, count: int) -> None:
         raise ValueError(f"{name} has {len(values)} entries for {count} images; give one for each")
 
 
-@contextlib.contextmanager
-def naming(samples: list[Sample], position: int) -> Iterator[None]:
+def naming(samples: list[Sample], position: int) -> contextlib.AbstractContextManager[None]:
     """Says which of many samples an error is about."""
+    return contextlib.nullcontext() if len(samples) == 1 else named(describe(samples, position))
+
+
+@contextlib.contextmanager
+def named(name: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError) as error:
-        if len(samples) == 1 or isinstance(error, UnreadableFileError):
+        if isinstance(error, UnreadableFileError):
             raise
         kind = ValueError if isinstance(error, ValueError) else TypeError
-        raise kind(f"{describe(samples, position)}: {error}") from error
+        raise kind(f"{name}: {error}") from error

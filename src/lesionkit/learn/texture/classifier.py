@@ -17,9 +17,10 @@ from lesionkit.learn.base import ImageClassifier
 from lesionkit.learn.samples import Sample
 from lesionkit.learn.splits import patient_folds
 from lesionkit.learn.texture import svm
-from lesionkit.learn.texture.describing import describers_of, feature_table
+from lesionkit.learn.texture.describing import as_saved, describers_of, feature_table
 from lesionkit.learn.texture.predictor import SUBSTITUTE, SupportVectors, arrays_in, is_upright
 from lesionkit.learn.texture.projection import Projection, Table
+from lesionkit.learn.texture.radiomics import RadiomicsFeatures
 from lesionkit.learn.texture.substitutes import Substitute
 
 _TUNING_FOLDS = 4
@@ -31,8 +32,8 @@ class TextureClassifier(ImageClassifier):
 
     Args:
         features: One or several of "regional" (see `RegionalFeatures`), "published" (the 48 wavelet
-            features), "glcm" and "intensity". A feature that a region is too small for takes its
-            training mean.
+            features), "glcm", "intensity", and "radiomics" or a `RadiomicsFeatures`, which need
+            masks. A feature that a region is too small for takes its training mean.
         classifier: Any scikit-learn classifier. By default an RBF SVM, whose penalty, width and
             probabilities are tuned by cross-validation over the training patients.
         n_components: The share of variance that PCA keeps, a number of components, or None for
@@ -52,7 +53,7 @@ class TextureClassifier(ImageClassifier):
     ['clear', 'lesion']
     """
 
-    features: str | Sequence[str] = "regional"
+    features: str | RadiomicsFeatures | Sequence[str | RadiomicsFeatures] = "regional"
     classifier: Any = None
     _: KW_ONLY
     n_components: float | None = 0.99
@@ -129,11 +130,17 @@ class TextureClassifier(ImageClassifier):
             np.save(buffer, array, allow_pickle=False)
             members[f"{name}.npy"] = buffer.getvalue()
         parameters = self.get_params(deep=False) | {"classifier": None}
+        parameters["features"] = as_saved(self.features)
         fitted = {"feature_names": self.feature_names_, "upright": self.upright_}
         return {"parameters": parameters, **fitted}, members
 
     def _restore(self, header: dict[str, Any], members: dict[str, bytes], trusted: Any) -> None:
         self.set_params(**header["parameters"])
+        if isinstance(self.features, list):
+            self.features = [
+                RadiomicsFeatures(**each) if isinstance(each, dict) else each
+                for each in self.features
+            ]
         self.upright_ = is_upright(header)
         self.feature_names_ = header["feature_names"]
         self.projection_ = arrays_in(members, Projection)

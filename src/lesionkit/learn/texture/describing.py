@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lesionkit.core import checks as check
 from lesionkit.core.color import AlreadyGray
 from lesionkit.learn.samples import Pixels, Sample, naming
+from lesionkit.learn.texture.radiomics_describer import RadiomicsDescriber
 from lesionkit.learn.texture.regional import Values, regional_features
 from lesionkit.ops.texture import glcm_features, wavelet_features
 
@@ -40,14 +41,36 @@ FEATURE_SETS: dict[str, Describer] = {
     "glcm": functools.partial(glcm_features, features="all"),
     "intensity": intensity_features,
 }
+RADIOMICS = "radiomics"
+_NAMES = (*FEATURE_SETS, RADIOMICS)
 
 
 def describers_of(features: Any) -> list[Describer]:
-    """Takes the name of a set, or several."""
-    names = [features] if check.is_scalar(features) else features
-    if len(names) == 0:
-        raise ValueError(f"features is empty; name one or more of {', '.join(FEATURE_SETS)}")
-    return [FEATURE_SETS[check.one_of("features", name, FEATURE_SETS)] for name in names]
+    """Takes the name of a set, a `RadiomicsFeatures`, or several."""
+    sets = [features] if check.is_scalar(features) else features
+    if len(sets) == 0:
+        raise ValueError(f"features is empty; name one or more of {', '.join(_NAMES)}")
+    describers = list(map(_describer_of, sets))
+    if sum(isinstance(each, RadiomicsDescriber) for each in describers) > 1:
+        raise ValueError("features may hold only one set of radiomics, as their names would clash")
+    return describers
+
+
+def as_saved(features: Any) -> Any:
+    """As JSON that `describers_of` takes, in which a `RadiomicsFeatures` is a dict of options."""
+    if isinstance(features, str):
+        return features
+    sets = [features] if check.is_scalar(features) else features
+    return [each.describer().options() if hasattr(each, "describer") else each for each in sets]
+
+
+def _describer_of(features: Any) -> Describer:
+    if hasattr(features, "describer"):
+        return features.describer()
+    if isinstance(features, dict):
+        return RadiomicsDescriber.checked(**features)
+    name = check.one_of("features", features, _NAMES)
+    return RadiomicsDescriber.checked() if name == RADIOMICS else FEATURE_SETS[name]
 
 
 class FeatureTable(NamedTuple):
@@ -65,17 +88,21 @@ def feature_table(
     rows = []
     for position, sample in enumerate(samples):
         with naming(samples, position):
-            image, mask = sample.load(upright)
+            read = Sample(*sample.read())
+            image, mask = read.load(upright)
             values: Values = {}
-            with AlreadyGray():
-                for describe in describers:
+            for describe in describers:
+                if isinstance(describe, RadiomicsDescriber):
+                    values |= describe(read.image, read.mask)
+                    continue
+                with AlreadyGray():
                     values |= describe(image, mask=mask)
             names = names or list(values)
             if list(values) != names:
                 raise ValueError(
                     f"an image of shape {image.shape} gives {len(values)} features where "
                     f"{len(names)} are expected; use only slices or only volumes, and masks for "
-                    "all or for none"
+                    "all or for none; radiomics also needs a spacing for all or for none"
                 )
             rows.append(np.fromiter(values.values(), np.float64))
     return FeatureTable(names or [], np.array(rows))
