@@ -10,6 +10,7 @@ app = Commands(
     "lesionkit.cli.finding:evaluate",
     "lesionkit.cli.finding:train_finder",
     "lesionkit.cli.measuring:features",
+    "lesionkit.cli.radiomics:radiomics",
     "lesionkit.cli.learning:train",
     "lesionkit.cli.learning:predict",
     "lesionkit.cli.benchmark:bench",

@@ -38,9 +38,14 @@ _DIGITS = 4
 
 
 def write_report(
-    path: Path, folder: Path, settings: Row, entries: Sequence[Entry], summary: list[Row]
+    path: Path,
+    folder: Path,
+    settings: Row,
+    entries: Sequence[Entry],
+    summary: list[Row],
+    left_out: tuple[str, ...] = (),
 ) -> None:
-    """Holds one case's pictures in memory at a time."""
+    """Holds one case's pictures in memory at a time. `left_out` are prefixes of columns."""
     script = "\n".join(_source(f"{name}.js") for name in _SCRIPTS)
     start = string.Template(_source("page.html")).substitute(
         command=html.escape(settings["command"]),
@@ -49,7 +54,8 @@ def write_report(
         style=_source("page.css"),
         overview="".join(_overview(settings, entries, summary)),
     )
-    folder, columns = folder.resolve(), records.columns_of(entries)
+    folder = folder.resolve()
+    columns = [name for name in records.columns_of(entries) if not name.startswith(left_out)]
     with replacing(path) as temporary, temporary.open("wb") as page:
         page.write(start.encode(errors="replace"))
         shortfall = pictures.write_pictures(page, folder, entries)

@@ -141,8 +141,13 @@ def _finish(
 
     files = [f"{command}.csv", f"{command}.json", f"{command}.html"]
     table.write_csv(store.staging / files[0], table.rows_of(shown))
-    write_json(store.staging / files[1], {"format": journal.FORMAT, **settings, "summary": summary})
-    report.write_report(store.staging / files[2], store.folder, settings, shown, summary)
+    record = {"format": journal.FORMAT, **settings, "summary": summary, **task.record()}
+    write_json(store.staging / files[1], record)
+    left_out = task.left_out_of_the_report()
+    report.write_report(store.staging / files[2], store.folder, settings, shown, summary, left_out)
+    for name, text in task.texts(settings["parameters"]).items():
+        files.append(name)
+        (store.staging / name).write_text(text, encoding="utf-8", errors="replace")
     if replaced := table.earlier_rows_of(shown):
         files.append(f"{command}-earlier.csv")
         table.write_csv(store.staging / files[-1], replaced)

@@ -37,6 +37,18 @@ class Task:
         """A short table over all the cases that were done."""
         return []
 
+    def record(self) -> Row:
+        """More entries for the run's JSON file."""
+        return {}
+
+    def texts(self, parameters: Row) -> dict[str, str]:
+        """More files that cover the whole run, by name. `parameters` are those of its JSON file."""
+        return {}
+
+    def left_out_of_the_report(self) -> tuple[str, ...]:
+        """How the columns begin that only the table has."""
+        return ()
+
     def options(self) -> Row:
         return json.loads(json.dumps(asdict(self)))
 

@@ -1,6 +1,6 @@
 """What `lesionkit segment` and `lesionkit features` do to each case."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -8,13 +8,12 @@ import numpy as np
 
 from lesionkit.cohort.cases import Case, counted
 from lesionkit.cohort.outputs import Outputs
-from lesionkit.cohort.reading import CHOOSE_A_MASK, OpenCase, labels_column, open_case
+from lesionkit.cohort.reading import CHOOSE_A_MASK, labels_column, open_case
+from lesionkit.cohort.regions import regions_of
 from lesionkit.cohort.rows import Row
 from lesionkit.cohort.scoring import overlap_scores, summarize_scores
 from lesionkit.cohort.task import Task
 from lesionkit.core.images import Image
-from lesionkit.io.selecting import count_volumes, read_on_scan, segments_of
-from lesionkit.ops.regions import regions
 from lesionkit.ops.texture import glcm_features, wavelet_features
 
 if TYPE_CHECKING:
@@ -80,13 +79,15 @@ class FeaturesTask(Task):
         if not self.per_label:
             mask = opened.mask(f"{CHOOSE_A_MASK}, or measure each with --per-label")
             return [labels_column(mask) | self._describe(opened.image, mask)]
-        rows = [
-            about | (self._describe(opened.image, mask) if mask.array.any() else {"pixels": 0})
-            for about, mask in _regions_of(opened)
-        ]
-        if not any(row["pixels"] for row in rows):
+        columns, layers = regions_of(opened)
+        rows = {
+            label: self._describe(opened.image, layer == label)
+            for layer, labels in layers
+            for label in labels
+        }
+        if not rows:
             raise ValueError("--per-label needs a mask that is not empty")
-        return rows
+        return [about | rows.get(label, {"pixels": 0}) for label, about in columns.items()]
 
     def _describe(self, image: Image, mask: Image | None) -> Row:
         row = {"pixels": int(image.array.size if mask is None else np.count_nonzero(mask.array))}
@@ -96,19 +97,3 @@ class FeaturesTask(Task):
         if not row["pixels"]:
             raise ValueError("the mask is empty")
         return row | wavelet_features(image, mask=mask) if self.wavelet else row
-
-
-def _regions_of(opened: OpenCase) -> Iterator[tuple[Row, Image]]:
-    """Each label or segment of the case's mask, with the columns that say which it is."""
-    if opened.case.mask is None:
-        return
-    mask = read_on_scan(opened.case.mask, opened.stored, opened.case.mask_name)
-    segments = segments_of(mask, opened.case.mask)
-    if not segments:
-        mask = opened.fitted("mask", mask)
-        yield from (({"region": n}, mask == n) for n in regions(mask)["label"].tolist())
-        return
-    is_layered = count_volumes(mask) > 1
-    for label, name in segments.items():
-        inside = (mask == label).any(axis=0) if is_layered else mask == label
-        yield {"region": label, "mask_name": name}, opened.fitted("mask", inside)

@@ -6,7 +6,7 @@ const CANDIDATE_COLUMNS = [
   ...PATIENT_AXES,
 ];
 const ownColumns = run.columns.filter(
-  (column) => !CANDIDATE_COLUMNS.includes(column) && column !== "hd95_unit",
+  (column) => !canFind || (!CANDIDATE_COLUMNS.includes(column) && column !== "hd95_unit"),
 );
 
 function showDetails(item, pictures) {

@@ -48,8 +48,11 @@ function showHeadline() {
   const summary = Object.entries(run.summary).filter(
     ([name]) => !/^label$|_(low|high)$/.test(name),
   );
-  const brief = (value) =>
-    String(Array.isArray(value) && value.length > LONGEST_LIST ? value.length : value);
+  const brief = (value) => {
+    if (!Array.isArray(value)) return String(value);
+    const names = value.map((each) => each?.name ?? each); // a filter of radiomics has a name
+    return String(names.length > LONGEST_LIST ? names.length : names);
+  };
   const facts = [...summary, ...Object.entries(run.parameters)]
     .filter(([name, value]) => name !== "sha256" && value !== null && value !== "")
     .map(([name, value]) =>
