@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from lesionkit.core import checks as check
 from lesionkit.core.color import AlreadyGray
 from lesionkit.learn.samples import Pixels, Sample, naming
-from lesionkit.learn.texture.radiomics_describer import RadiomicsDescriber
 from lesionkit.learn.texture.regional import Values, regional_features
 from lesionkit.ops.texture import glcm_features, wavelet_features
 
@@ -51,7 +50,7 @@ def describers_of(features: Any) -> list[Describer]:
     if len(sets) == 0:
         raise ValueError(f"features is empty; name one or more of {', '.join(_NAMES)}")
     describers = list(map(_describer_of, sets))
-    if sum(isinstance(each, RadiomicsDescriber) for each in describers) > 1:
+    if sum(map(_is_radiomics, describers)) > 1:
         raise ValueError("features may hold only one set of radiomics, as their names would clash")
     return describers
 
@@ -67,10 +66,17 @@ def as_saved(features: Any) -> Any:
 def _describer_of(features: Any) -> Describer:
     if hasattr(features, "describer"):
         return features.describer()
-    if isinstance(features, dict):
-        return RadiomicsDescriber.checked(**features)
-    name = check.one_of("features", features, _NAMES)
-    return RadiomicsDescriber.checked() if name == RADIOMICS else FEATURE_SETS[name]
+    is_saved = isinstance(features, dict)
+    if not is_saved and check.one_of("features", features, _NAMES) != RADIOMICS:
+        return FEATURE_SETS[features]
+    # `lesionkit predict` starts sooner without it.
+    from lesionkit.learn.texture.radiomics_describer import RadiomicsDescriber
+
+    return RadiomicsDescriber.checked(**(features if is_saved else {}))
+
+
+def _is_radiomics(describer: Describer) -> bool:
+    return getattr(describer, "is_radiomics", False)
 
 
 class FeatureTable(NamedTuple):
@@ -92,7 +98,7 @@ def feature_table(
             image, mask = read.load(upright)
             values: Values = {}
             for describe in describers:
-                if isinstance(describe, RadiomicsDescriber):
+                if _is_radiomics(describe):
                     values |= describe(read.image, read.mask)
                     continue
                 with AlreadyGray():

@@ -23,6 +23,8 @@ class RadiomicsDescriber:
     spacing: Spacing
     backend: BackendName
 
+    is_radiomics = True
+
     @classmethod
     def checked(
         cls, label: Any = None, spacing: Spacing = None, backend: BackendName = None, **options: Any
