@@ -32,6 +32,13 @@ EXTREMES = [
     Workload("largest canny", lambda x: lk.canny(x, sigma=600 if x.ndim == 2 else 40)),
     Workload("largest maps", lambda x: lk.glcm_maps(x, 256, window=31)),
     Workload("largest spatial fcm", lambda x: lk.fuzzy_cmeans(x, 16, window=31)),
+    Workload("radiomics", lambda x: lk.radiomics(x, x >= 0, levels=2)),
+    Workload("radiomics, ragged", lambda x: lk.radiomics(x, x > 99, levels=200)),
+    Workload("radiomics, statistics", lambda x: lk.radiomics(x, x > 9, families=["stat", "ivh"])),
+    *(
+        Workload(f"radiomics, {name}", lambda x, name=name: lk.radiomics(x, x > 9, families=name))
+        for name in ("glcm", "glrlm", "gldzm", "ngtdm", "ngldm", "local_intensity")
+    ),
     Workload("one tile of clahe", lambda x: lk.clahe(x, tiles=1)),
     Workload("kmeans with an outlier", lk.kmeans, prepare=lambda x: np.where(x > 254.9, 1e30, x)),
 ]

@@ -46,6 +46,16 @@ def test_scratch_is_far_less_than_a_copy(call, dtype):
     assert megabytes_beyond_output(call, dtype) < 9  # the volume has 9.2 million voxels
 
 
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_radiomics_takes_memory_for_the_box_alone(dtype):
+    lesion = "np.pad(np.ones((30, 30, 30), bool), [(60, 70), (100, 110), (100, 110)])"
+    assert megabytes_beyond_output(f"lk.radiomics(x, {lesion})", dtype) < 9.3 + 6  # with the mask
+
+
+def test_radiomics_takes_a_few_bytes_for_each_voxel():
+    assert megabytes_beyond_output("lk.radiomics(x, x >= 0)", "uint16") < 9.3 * 16
+
+
 def megabytes_to_resample(target, order, array="x"):
     scan = f"lk.Image({array}, geometry=lk.Geometry.upright((1, 1, 1)))"
     like = f"lk.Image({target})"
@@ -94,6 +104,7 @@ def test_calls_leak_nothing():
         mallinfo.restype = MallocInfo
         image = lk.phantom((18, 20)).image
         jobs = [(w.run, w.prepare(image)) for w in WORKLOADS.values()]
+        jobs.append((lambda x: lk.radiomics(x, x > 0, families="all"), lk.phantom((6, 9, 9)).image))
 
         def held_after(rounds):
             for _ in range(rounds):

@@ -10,7 +10,7 @@ from lesionkit.core import checks as check
 from lesionkit.core.backends import Backend
 from lesionkit.core.companions import matching
 from lesionkit.core.frameworks import framework_of, to_numpy
-from lesionkit.core.images import grid_of, placed
+from lesionkit.core.images import placed
 from lesionkit.core.images.opening import opened
 from lesionkit.core.parameters import shared_spacing, spacing_of, thickness_of
 from lesionkit.core.sizes import steps_for_distances
@@ -128,15 +128,12 @@ def _straightened(image: Any, mask: Any, settings: Settings) -> tuple[Any, Any]:
     stack = Stack(image, False, None, native=_ANY_VALUES)
     assert settings.resample and grid.spacing
     steps = _new_spacing(stack, grid.spacing, settings.resample, settings.slice_axis)
-    straight = resample(image, spacing=steps, order=settings.order, fill=_beyond(settings))  # type: ignore[arg-type]
+    fill = np.nan if settings.order else 0  # so that what lies beyond the scan counts for nothing
+    straight = resample(image, spacing=steps, order=settings.order, fill=fill)
     if rounds_values(settings, stack.data):
         straight = straight.round()
     labels = placed(matching(stack, "mask", mask, _LABELS)[0], grid)
-    return straight, resample(labels, like=placed(straight.array, grid_of(straight)), order=0)
-
-
-def _beyond(settings: Settings) -> float:
-    return np.nan if settings.order else 0
+    return straight, resample(labels, like=straight, order=0)
 
 
 def rounds_values(settings: Settings, values: Array) -> bool:
@@ -145,7 +142,7 @@ def rounds_values(settings: Settings, values: Array) -> bool:
         return bool(settings.round_values)
     if values.dtype.kind != "f":
         return True
-    return not ((np.rint(values) != values) & (values == values)).any()
+    return not (np.floor(values) < values).any()
 
 
 def _slice_axis(stack: Stack, axis: int | None) -> int | None:

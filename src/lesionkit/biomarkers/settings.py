@@ -21,6 +21,7 @@ Preset = Literal["ibsi", "pyradiomics"]
 Normalization = Literal["zscore", "percentile"]
 NormalizedOver = Literal["image", "nonzero", "region"]
 Aggregate = Literal["mean", "merge"]
+_ORDERS: tuple[Literal[0, 1, 3], ...] = (0, 1, 3)
 _NORMALIZATIONS: tuple[Normalization | None, ...] = (None, "zscore", "percentile")
 
 
@@ -33,7 +34,7 @@ class Settings(NamedTuple):
     normalize_over: NormalizedOver
     normalize_scale: float
     resample: tuple[float, ...] | None
-    order: int
+    order: Literal[0, 1, 3]
     round_values: bool | None
     value_range: tuple[float, float] | None
     outliers: float | None
@@ -98,7 +99,7 @@ def checked_settings(
         check.one_of("normalize_over", normalize_over, ("image", "nonzero", "region")),
         check.positive("normalize_scale", normalize_scale),
         None if resample is None else _spacings(resample),
-        int(check.one_of("order", order, (0, 1, 3))),
+        _ORDERS[_ORDERS.index(check.one_of("order", order, _ORDERS))],
         None if round_values is None else _flag("round_values", round_values),
         None if value_range is None else _range(value_range),
         None if outliers is None else check.positive("outliers", outliers),

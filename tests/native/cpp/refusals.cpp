@@ -98,7 +98,8 @@ class Call {
     };
     if constexpr (std::is_convertible_v<Type, lk::ConstView>) {
       with("has null data", [](auto& view) { view.data = nullptr; });
-      with("has the wrong dtype", [](auto& view) { view.dtype = lk::DType::i64; });
+      if (kernel_name_ != "bounding_box")
+        with("has the wrong dtype", [](auto& view) { view.dtype = lk::DType::i64; });
       with("has the wrong dtype", [](auto& view) { view.dtype = lk::DType{99}; });
       with("has ndim 4", [](auto& view) { view.ndim = 4; });
       with("has ndim 2, but depth 2", [](auto& view) { view.shape.z = 2; });
@@ -346,6 +347,29 @@ void check_texture() {
       .refuses<6>(sparse, "out must have dense rows");
 }
 
+void check_radiomics() {
+  const auto counts = [](Index size) { return table(std::vector<std::int64_t>(size)); };
+  const lk::Table<const double> bins = given({0, 1, 4});
+  CALL(bounding_box, {"labels", "label", "out"}, mask, 0, counts(lk::BoxColumn::count))
+      .refuses<1>(-1, "label must be from 0")
+      .refuses<1>(no_number, "label must be from 0")
+      .refuses<2>(counts(6), "out has size 6");
+  CALL(intensity_statistics, {"image", "mask", "out"}, image, mask,
+       room(lk::StatisticColumn::count))
+      .refuses<2>(room(18), "out has size 18");
+  CALL(level_counts, {"image", "mask", "bins", "out"}, image, mask, bins, counts(4))
+      .refuses<3>(counts(3), "the levels of the bins must be from 1 to 3");
+  const lk::LevelRequest request{{lk::Family::ngtdm}};
+  CALL(level_features, {"image", "mask", "shape_mask", "bins", "request", "out"}, image, mask, mask,
+       bins, request, room(5))
+      .refuses<0>(zeros(1, 1, lk::max_region_side + 1), "the longest side of image must be")
+      .refuses<3>(given({0, 1, 4097}), "the levels of the bins must be from 1 to 4096")
+      .refuses<4>({}, "request.families is empty")
+      .refuses<4>({{lk::Family{7}}}, "request.families is not a value")
+      .refuses<4>({request.families, lk::Slicing{3}}, "request.slicing is not a value")
+      .refuses<5>(room(6), "out has size 6");
+}
+
 void check_shapes() {
   const auto patterns =
       table(std::vector<std::int64_t>(lk::cube_patterns * lk::PatternColumn::count));
@@ -435,6 +459,7 @@ int main() {
   check_distances_and_intensities();
   check_clustering();
   check_texture();
+  check_radiomics();
   check_shapes();
   check_sampling();
   check_overlap_is_exact();

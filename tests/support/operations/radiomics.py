@@ -48,7 +48,7 @@ def any_region(draw):
     mask = noise if draw.chance(0.6) else blobs(draw.shape, draw.randrange(99))
     mask.flat[draw.randrange(mask.size)] = True
     options = {
-        "families": draw.choice([OF_VALUES, OF_VALUES, "default", draw.choice(OF_VALUES)]),
+        "families": draw.choice([OF_VALUES, OF_VALUES, "all", draw.choice(OF_VALUES)]),
         "levels": draw.choice([1, 2, 3, 8, 32, 70, 300 if mask.size < 300 else 5]),
         "aggregate": draw.choice(["mean", "merge"]),
         "spacing": draw.spacing(),
