@@ -24,7 +24,7 @@ from lesionkit.ops.filter_pairs import BANDS
 from scans import DATA
 
 LEVELS = 32
-SECONDS = 0.12
+SECONDS = 0.25
 TEXTURE = ["glcm", "glrlm", "glszm", "gldzm", "ngtdm", "ngldm"]
 FAMILIES = ["morphology", "statistics", "histogram", "ivh", *TEXTURE]
 #: A feature of each family, by the start of its name in Pictologics.

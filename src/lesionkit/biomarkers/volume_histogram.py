@@ -47,7 +47,7 @@ def features(values: Array, mask: Array, scale: Scale, backend: Backend) -> list
     levels = scale.bins.levels
     counts = np.empty((1, levels), np.int64)
     backend.run(level_counts, values[None], mask[None], scale.bins.table(), counts)
-    up_to = counts[0].cumsum()
+    up_to = np.add.accumulate(counts[0])
     total = up_to.item(-1)
 
     def share_from(percent: int) -> float:
