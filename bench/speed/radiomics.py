@@ -10,6 +10,8 @@ import argparse
 import csv
 import functools
 import math
+import statistics
+import time
 
 import numpy as np
 import pictologics
@@ -24,7 +26,7 @@ from lesionkit.ops.filter_pairs import BANDS
 from scans import DATA
 
 LEVELS = 32
-SECONDS = 0.25
+TURNS, SECONDS, PAUSE = 5, 0.03, 0.02
 TEXTURE = ["glcm", "glrlm", "glszm", "gldzm", "ngtdm", "ngldm"]
 FAMILIES = ["morphology", "statistics", "histogram", "ivh", *TEXTURE]
 #: A feature of each family, by the start of its name in Pictologics.
@@ -165,8 +167,16 @@ def wavelet(bands):
     )
 
 
+def seconds_of(call):
+    """After a pause, since the last rival's OpenMP threads spin on the other cores for a while."""
+    time.sleep(PAUSE)
+    return time_in_turns({"alone": [call]}, SECONDS)["alone"]
+
+
 def print_row(name, ours, peers):
-    times = time_in_turns({"ours": [ours]} | {k: [v] for k, v in peers.items()}, SECONDS)
+    rivals = {"ours": ours} | peers
+    turns = [{key: seconds_of(call) for key, call in rivals.items()} for _ in range(TURNS)]
+    times = {key: statistics.median(turn[key] for turn in turns) for key in rivals}
     own = times.pop("ours")
     peer = min(times.values())
     print(f"| {name} | {own * 1e3:.3g} | {peer * 1e3:.3g} | {peer / own:.1f}x |", flush=True)
