@@ -120,13 +120,50 @@ def test_the_volume_histogram_of_fractions_stays_in_their_units():
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=0.006)
 
 
+TILTED_STEPS = np.array([[1, 0, 0], [0, 1, 0.7], [0, 0, 2.0]])
+
+
+def tilted(array):
+    return lk.Image(np.asarray(array), geometry=lk.Geometry.from_steps((0, 0, 0), TILTED_STEPS))
+
+
+@pytest.mark.parametrize("order", [0, 1, 3])
+@pytest.mark.parametrize("cut", [np.s_[:], np.s_[:, :, 35]], ids=["volume", "sagittal"])
+def test_a_tilted_scan_gives_what_straightening_it_whole_gives(order, cut):
+    image, mask = tilted(scan())[cut], tilted(lesion(CORNERS[1]) * 1.0)[cut]
+    straight = lk.resample(image, spacing=1.3, order=order)
+    inside = lk.resample(mask, spacing=1.3, order=1) >= 0.5 - 1e-6
+    found = lk.radiomics(image, mask, resample=1.3, order=order)
+    assert_close(found, lk.radiomics(straight, inside))
+    assert found.diagnostics["mask_voxels"] == np.count_nonzero(mask)
+
+
+def test_a_tilted_scan_is_filtered_up_to_its_edge_in_any_storage_order():
+    image, mask = tilted(scan()), tilted(lesion(CORNERS[1]))
+    options = {"resample": 1.3, "filters": [("log", 2), "db2"], "families": "statistics"}
+    found = lk.radiomics(image, mask, **options)
+    assert np.isfinite(list(found.values())).all()
+    assert_close(lk.radiomics(image[::-1, :, ::-1], mask[::-1, :, ::-1], **options), found)
+    flat = lk.radiomics(tilted(np.full(SHAPE, 7.0)), mask, resample=1.3, filters=("mean", 9))
+    assert [flat["mean9_stat_min"], flat["mean9_stat_max"]] == pytest.approx([7, 7])
+
+
+def test_a_tilted_scan_is_normalised_and_its_labels_are_found_before_resampling():
+    labels = lesion().array.astype(np.uint8)
+    labels[3, 5, 5] = 2
+    with pytest.warns(UserWarning, match="no voxel of label 2"):
+        found = lk.radiomics(
+            tilted(scan()), tilted(labels), label="all", resample=4, normalize="zscore"
+        )
+    assert found["label"].tolist() == [1, 2]
+    expected = lk.radiomics(tilted(stats.zscore(scan().array, None)), labels == 1, resample=4)
+    assert found["stat_mean"][0] == pytest.approx(expected["stat_mean"])
+
+
 def test_a_scan_from_a_tilted_gantry_is_straightened_by_resampling():
-    steps = np.array([[1, 0, 0], [0, 1, 0.7], [0, 0, 2.0]])
-    geometry = lk.Geometry.from_steps((0, 0, 0), steps)
-    places = np.moveaxis(np.indices(SHAPE)[::-1], 0, -1) @ steps.T
-    ball = np.linalg.norm(places - (25, 28, 19), axis=-1) < 12
-    image, mask = (lk.Image(array, geometry=geometry) for array in (scan().array, ball))
-    with pytest.raises(ValueError, match="sheared"):
+    places = np.moveaxis(np.indices(SHAPE)[::-1], 0, -1) @ TILTED_STEPS.T
+    image, mask = tilted(scan()), tilted(np.linalg.norm(places - (25, 28, 19), axis=-1) < 12)
+    with pytest.raises(ValueError, match=r"sheared.*give resample"):
         lk.radiomics(image, mask)
     found = lk.radiomics(image, mask, resample=1)
     assert found["morph_vol_approx"] == pytest.approx(4 / 3 * np.pi * 12**3, rel=0.02)

@@ -3,6 +3,7 @@
 import json
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -163,6 +164,42 @@ def test_values_that_are_not_finite_count_only_for_the_shape():
     assert found.diagnostics["value_voxels"] == (lesion() & ~holes).sum() < lesion().sum()
 
 
+@pytest.mark.parametrize(
+    ("options", "step", "lost"),
+    [
+        ({"resample": 0.5}, "resampling", "64 of the region's 504"),  # 8³, less its corners
+        ({"filters": ("mean", 3)}, "the filter mean3", "26 of the region's 63"),
+    ],
+)
+def test_voxels_that_a_nan_spreads_to_are_not_lost_in_silence(options, step, lost):
+    image, mask = scan("float32"), np.zeros(SHAPE, bool)
+    mask[4:8, 4:8, 4:8] = True
+    image[3, 3, 11] = np.nan  # near the region, but it reaches none of it
+    with warnings.catch_warnings(action="error"):
+        lk.radiomics(image, mask, spacing=1, **options)
+    image[5, 5, 5] = np.nan
+    with pytest.warns(UserWarning, match=f"after {step}, .* not finite") as caught:
+        lk.radiomics(image, mask, spacing=1, **options)
+    assert lost in str(caught[0].message) and caught[0].filename == __file__
+
+
+def test_a_region_of_only_nan_keeps_its_row_when_each_is_normalised():
+    image, labels = scan("float32"), lesion() * np.array([1, 1, 2]).repeat(10)
+    image[labels == 2] = np.nan
+    found = lk.radiomics(image, labels, label="all", normalize="zscore", normalize_over="region")
+    np.testing.assert_allclose(found["stat_var"], [1, np.nan])
+
+
+def test_a_group_of_families_is_spelt_alike_for_either_preset():
+    for families in ("ALL", np.array(["default", "glcm"])):
+        assert len(lk.radiomics(scan(), lesion(), preset="pyradiomics", families=families)) == 107
+
+
+def test_true_is_no_order():
+    with pytest.raises(TypeError, match="order must be an integer"):
+        lk.radiomics(scan(), lesion(), spacing=1, resample=2, order=True)
+
+
 def test_a_slice_has_no_volume_unless_its_thickness_is_stated():
     image, mask = scan()[4], lesion()[4]
     flat = lk.radiomics(image, mask, spacing=0.5)
@@ -226,7 +263,17 @@ def test_tensors_and_the_spacing_of_the_mask():
         ({"levels": 8, "bin_width": 2}, "not both"),
         ({"bin_origin": 100}, "below bin_origin"),
         ({"value_range": (5, 1)}, "must rise"),
-        ({"families": "glcn"}, "family must be one of"),
+        ({"families": "glcn"}, "families has 'glcn'.*did you mean 'glcm'"),
+        ({"families": "glmc"}, "did you mean 'glcm'"),
+        ({"families": ["ivh", "first order"]}, "did you mean 'statistics'"),
+        ({"families": "glcm,ivh"}, "as a list"),
+        ({"families": ["texture", "ivh"], "preset": "pyradiomics"}, "no family 'ivh'"),
+        ({"order": 3}, "order acts only in resampling"),
+        ({"order": 2, "resample": 1}, "order must be one of 0, 1, 3"),
+        ({"round_values": True}, "round_values acts only in resampling"),
+        ({"filter_levels": 8}, "give filters"),
+        ({"filters": "haar", "families": "morphology"}, "add nothing"),
+        ({"image": np.zeros(SHAPE), "normalize": "zscore", "normalize_over": "nonzero"}, "is 0"),
         ({"families": []}, "empty"),
         ({"resample": 1}, "needs the image's spacing"),
         ({"resample": 1e-3, "spacing": 1}, "give a larger spacing"),

@@ -246,6 +246,7 @@ def test_the_user_s_own_settings_stay(tmp_path):
         ("binCount = 25", "did you mean 'levels'"),
         ("resampledPixelSpacing = [1, 1, 1]", "did you mean 'resample'"),
         ("[setting]\nlevels = 8", r"with no \[setting\] above"),
+        ("removeOutliers = 3", "which outliers does not, and is not offered"),
         ("zzz = 1", "the keys are preset, families"),
         ('backend = "cuda"', "always runs on the CPU"),
         ('levels = "32"', "levels must be an integer"),

@@ -36,6 +36,9 @@ def test_only_what_was_computed_is_stated():
     assert stated("64") == "Symmetric"
     assert stated("64", families="ngldm") == stated("68", preset="pyradiomics") == ""
     assert stated("62", families="statistics") == stated("53") == ""
+    assert stated("56b", families="statistics") == stated("56c", families="morphology") == ""
+    assert stated("56b", families="statistics", preset="pyradiomics") == "25"
+    assert "Sigma is in mm" in stated("57", filters=[("log", 2), ("mean", 3), "haar"])
     assert "depart from the IBSI" in stated("59", preset="pyradiomics")
 
 

@@ -40,7 +40,8 @@ class Radiomics(dict[str, Any]):
             - `shape_voxels`: after resampling
             - `value_voxels`: of those, the ones that are finite and that re-segmentation kept
             - `levels`, `bin_origin`, `bin_width`: the bins of the unfiltered image
-        settings: The options that were used, with the defaults filled in.
+        settings: The options that were used, with the defaults filled in, but for `label`,
+            `spacing` and `backend`. With the same `label`,
             `radiomics(image, mask, **result.settings)` measures another scan alike.
     """
 
@@ -83,8 +84,9 @@ def radiomics(
     """The features of the Image Biomarker Standardisation Initiative (IBSI) for a region.
 
     The steps are: normalise, resample, re-segment, filter, bin, measure. Only the region's box is
-    worked on. Voxels that are NaN or infinite count for its shape, but not for its values. The
-    definitions are those of Zwanenburg et al., Radiology 295(2), 2020.
+    worked on. Voxels that are NaN or infinite count for its shape, but not for its values.
+    Resampling and filters spread them to the voxels nearby, with a warning. The definitions are
+    those of Zwanenburg et al., Radiology 295(2), 2020.
 
     Args:
         image: A 2-D image or 3-D volume.

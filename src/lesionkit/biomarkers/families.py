@@ -51,51 +51,70 @@ TAGS: dict[str, tuple[str, ...]] = {
         "dc_var dc_entr dc_energy",
     ),
 }
+PYRADIOMICS = ("morphology", "statistics", "glcm", "glrlm", "glszm", "ngtdm", "ngldm")
 TEXTURE = ("glcm", "glrlm", "glszm", "gldzm", "ngtdm", "ngldm")
 DEFAULT = tuple(name for name in TAGS if name not in ("autocorrelation", "local_intensity"))
 
-#: Groups, the prefixes of the tags, and PyRadiomics' names.
-_OTHER_NAMES: dict[str, Iterable[str]] = {
-    "all": TAGS,
-    "default": DEFAULT,
-    "texture": TEXTURE,
-    "morph": ["morphology"],
-    "shape": ["morphology"],
-    "loc": ["local_intensity"],
-    "stat": ["statistics"],
-    "firstorder": ["statistics"],
-    "ih": ["histogram"],
-    "intensity_histogram": ["histogram"],
-    "intensity_volume_histogram": ["ivh"],
-    "cm": ["glcm"],
-    "rlm": ["glrlm"],
-    "szm": ["glszm"],
-    "dzm": ["gldzm"],
-    "ngt": ["ngtdm"],
-    "ngl": ["ngldm"],
-    "gldm": ["ngldm"],
+_GROUPS = {"all": tuple(TAGS), "default": DEFAULT, "texture": TEXTURE}
+#: The prefixes of the tags, and PyRadiomics' names.
+_OTHER_NAMES = {
+    "morph": "morphology",
+    "shape": "morphology",
+    "loc": "local_intensity",
+    "stat": "statistics",
+    "firstorder": "statistics",
+    "ih": "histogram",
+    "intensity_histogram": "histogram",
+    "intensity_volume_histogram": "ivh",
+    "cm": "glcm",
+    "rlm": "glrlm",
+    "szm": "glszm",
+    "dzm": "gldzm",
+    "ngt": "ngtdm",
+    "ngl": "ngldm",
+    "gldm": "ngldm",
 }
 
 
-def checked_families(families: Any) -> tuple[str, ...]:
-    """Each once, in the IBSI's order."""
+def checked_families(families: Any, is_ibsi: bool) -> tuple[str, ...]:
+    """Each once, in the IBSI's order. A group stands for those of it that the preset has."""
     if families is None:
-        return DEFAULT
+        return DEFAULT if is_ibsi else PYRADIOMICS
     is_one = isinstance(families, str) or not isinstance(families, Iterable)
-    return _families_named(tuple(map(str, [families] if is_one else families)))
+    return _families_named(tuple(map(str, [families] if is_one else families)), is_ibsi)
 
 
 @functools.lru_cache(maxsize=64)
-def _families_named(names: tuple[str, ...]) -> tuple[str, ...]:
+def _families_named(names: tuple[str, ...], is_ibsi: bool) -> tuple[str, ...]:
     if not names:
         raise ValueError("families is empty; name at least one, or leave it out")
+    offered = tuple(TAGS) if is_ibsi else PYRADIOMICS
     wanted: set[str] = set()
     for given in names:
         name = given.strip().lower().replace(" ", "_").replace("-", "_")
-        if name not in TAGS and name not in _OTHER_NAMES:
+        name = _OTHER_NAMES.get(name, name)
+        if name in TAGS and name not in offered:
             raise ValueError(
-                f"a family must be one of {', '.join(map(repr, TAGS))}, or 'texture', 'default' "
-                f"or 'all', not {given!r}"
+                f"PyRadiomics has no family {name!r}; it has 'shape', 'firstorder', 'glcm', "
+                "'glrlm', 'glszm', 'gldm' and 'ngtdm'"
             )
-        wanted.update(_OTHER_NAMES.get(name, [name]))
-    return tuple(name for name in TAGS if name in wanted)
+        if name not in TAGS and name not in _GROUPS:
+            choices = ", ".join(map(repr, [*offered, *_GROUPS]))
+            raise ValueError(
+                f"families has {given!r}, but each must be one of {choices}{_advice(name, offered)}"
+            )
+        wanted.update(_GROUPS.get(name, [name]))
+    return tuple(name for name in offered if name in wanted)
+
+
+def _advice(name: str, offered: tuple[str, ...]) -> str:
+    import difflib
+
+    if "," in name:
+        return "; give several as a list"
+    known = {each: each for each in (*offered, *_GROUPS)}
+    known |= {other: family for other, family in _OTHER_NAMES.items() if family in offered}
+    # Among names as alike as these, two swapped letters would lead difflib astray.
+    nearest = [each for each in known if sorted(each) == sorted(name)]
+    nearest += difflib.get_close_matches(name, known, 1)
+    return f"; did you mean {known[nearest[0]]!r}?" if nearest else ""

@@ -8,11 +8,11 @@ from lesionkit.biomarkers import intensities, morphology, volume_histogram
 from lesionkit.biomarkers.autocorrelation import autocorrelation
 from lesionkit.biomarkers.bins import Bins, bins_for
 from lesionkit.biomarkers.families import TAGS
+from lesionkit.biomarkers.processing import finite_part
 from lesionkit.biomarkers.region import Region
 from lesionkit.biomarkers.scan import Scan
 from lesionkit.biomarkers.settings import Settings
 from lesionkit.biomarkers.surroundings import peaks
-from lesionkit.core.types import Array
 from lesionkit.reference.radiomics.levels import FEATURES_IN
 
 
@@ -41,14 +41,10 @@ def features(scan: Scan, region: Region, settings: Settings) -> tuple[list[float
     for each in settings.filters if of_values else ():
         spacing, backend = region.spacing, scan.backend_name
         for response in each.responses(region.surroundings, spacing, scan.slice_axis, backend):
-            values += _features_of_values(scan, _with_values(region, response), settings, True)[0]
+            kept = finite_part(response[region.box], region.value_mask, f"the filter {each.name}")
+            filtered = region._replace(surroundings=response, value_mask=kept)
+            values += _features_of_values(scan, filtered, settings, is_filtered=True)[0]
     return values, bins
-
-
-def _with_values(region: Region, response: Array) -> Region:
-    """A filter spreads NaN to the voxels near it."""
-    filtered = region._replace(surroundings=response)
-    return filtered._replace(value_mask=region.value_mask & (abs(filtered.values) < math.inf))
 
 
 def _features_of_values(

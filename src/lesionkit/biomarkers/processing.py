@@ -1,6 +1,7 @@
 """From a scan to a region, in the IBSI's order: normalise, resample, and re-segment."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,8 +11,8 @@ from lesionkit._native import cpu
 from lesionkit.biomarkers import boxes
 from lesionkit.biomarkers.boxes import Box, Place
 from lesionkit.biomarkers.region import Region
-from lesionkit.biomarkers.resampling import NewGrid, resampled_mask
-from lesionkit.biomarkers.scan import Scan, rounds_values
+from lesionkit.biomarkers.resampling import NewGrid, StraightGrid, resampled_mask, sampled
+from lesionkit.biomarkers.scan import Scan
 from lesionkit.biomarkers.settings import Settings
 from lesionkit.biomarkers.surroundings import peak_reach
 from lesionkit.core.stack import Stack
@@ -64,21 +65,23 @@ class Processor:
         self._normalizer = None
         if settings.normalize and settings.normalize_over != "region":
             mask = scan.values != 0 if settings.normalize_over == "nonzero" else None
+            if mask is not None and not mask.any():
+                raise ValueError("image is 0 throughout, so normalize_over='nonzero' has no voxel")
             self._normalizer = Normalizer.of(scan, scan.values, mask, settings)
 
     def __call__(self, label: int, place: Place) -> Processed:
         scan, settings, normalizer = self._scan, self._settings, self._normalizer
         box, inside = place.box, boxes.mask_in(scan.labels, label, place, scan.backend)
-        if settings.normalize and normalizer is None:
+        # A region that has no finite value has no statistics, and nothing to normalise.
+        if settings.normalize_over == "region" and finite_part(scan.values[box], inside).any():
             normalizer = Normalizer.of(scan, scan.values[box], inside, settings)
 
         if scan.new_spacing is None:
             spacing, outer = scan.spacing, self._surroundings(box, scan.values.shape, scan.spacing)
             values = self._cut(outer)
         else:
-            is_ibsi = settings.preset == "ibsi"
-            grid = NewGrid.centred(scan) if is_ibsi else NewGrid.from_the_corner(scan, box)
-            found = resampled_mask(scan, grid, box, inside, 1 if is_ibsi else 0)
+            grid = self._new_grid(box)
+            found = resampled_mask(scan, grid, box, inside, 1 if settings.preset == "ibsi" else 0)
             if found is None:
                 return Processed(None, 0, grid.spacing)
             place, inside = found
@@ -92,9 +95,17 @@ class Processor:
         if normalizer:
             values = normalizer(values)
         box = boxes.within(box, outer)
-        kept = self._resegmented(values[box], inside)
+        cause = None if scan.new_spacing is None else "resampling"
+        kept = self._resegmented(values[box], finite_part(values[box], inside, cause))
         region = Region(values, box, inside, kept, spacing, scan.backend)
         return Processed(region, place.voxels, spacing)
+
+    def _new_grid(self, box: Box) -> NewGrid | StraightGrid:
+        if self._scan.straightening:
+            return StraightGrid.of(self._scan)
+        if self._settings.preset == "ibsi":
+            return NewGrid.centred(self._scan)
+        return NewGrid.from_the_corner(self._scan, box)
 
     def _cut(self, box: Box) -> Array:
         values = boxes.in_rows(self._scan.values[box], self._scan.backend)
@@ -116,27 +127,26 @@ class Processor:
             reaches.append(peak_reach(spacing))
         return boxes.widened(box, np.max(reaches, axis=0).tolist(), shape) if reaches else box
 
-    def _resampled(self, grid: NewGrid, box: Box) -> Array:
+    def _resampled(self, grid: NewGrid | StraightGrid, box: Box) -> Array:
         scan, settings = self._scan, self._settings
         source = grid.sources(box, settings.order, scan.values.shape)
         part, dtype = self._cut(source), scan.values.dtype
+        if isinstance(grid, StraightGrid):
+            part, source = grid.mirrored(part, source, box, settings.order)
         if settings.preset == "ibsi":
-            values = grid.sampled(scan, part, source, box, settings.order)
-            is_rounded = values.dtype.kind == "f" and rounds_values(settings, part)
+            values = sampled(scan, grid, part, source, box, settings.order)
+            is_rounded = values.dtype.kind == "f" and _rounds_values(settings, part)
             return np.rint(values, out=values) if is_rounded else values
         # ITK interpolates in double precision, and then cuts back to the scan's type.
-        values = grid.sampled(scan, part.astype(np.float64), source, box, settings.order)
+        values = sampled(scan, grid, part.astype(np.float64), source, box, settings.order)
         if settings.normalize:
             return values
         if dtype.kind in "iu":
             return np.trunc(values.clip(np.iinfo(dtype).min, np.iinfo(dtype).max))
         return values.astype(np.promote_types(dtype, np.float32))
 
-    def _resegmented(self, values: Array, inside: Array) -> Array:
+    def _resegmented(self, values: Array, kept: Array) -> Array:
         settings = self._settings
-        kept = inside
-        if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-            kept = inside & finite
         if settings.value_range:
             kept = kept & _between(values, *settings.value_range)
         if settings.outliers:
@@ -147,6 +157,31 @@ class Processor:
                 reach = settings.outliers * deviation.item()
                 kept = kept & _between(values, mean.item() - reach, mean.item() + reach)
         return kept
+
+
+def finite_part(values: Array, mask: Array, step: str | None = None) -> Array:
+    """Warns of what it leaves out, if a `step` made the values, since that spreads NaN."""
+    if values.dtype.kind != "f" or (finite := np.isfinite(values)).all():
+        return mask
+    kept = mask & finite
+    voxels = np.count_nonzero(mask)
+    if step and (lost := voxels - np.count_nonzero(kept)):
+        warnings.warn(
+            f"after {step}, {lost:,} of the region's {voxels:,} voxels are not finite and are left "
+            "out, since NaN and infinity spread to the voxels near them; to keep them, replace "
+            "those values in the image first",
+            stacklevel=5,
+        )
+    return kept
+
+
+def _rounds_values(settings: Settings, values: Array) -> bool:
+    """Whether what is interpolated from these values is made whole again, as CT values must be."""
+    if settings.round_values is not None or settings.normalize:
+        return bool(settings.round_values)
+    if values.dtype.kind != "f":
+        return True
+    return not (np.floor(values) < values).any()
 
 
 def _between(values: Array, low: float, high: float) -> Array:

@@ -1,5 +1,6 @@
 """Interpolates a region and its surroundings alone, on the grid that the whole scan would get."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -68,28 +69,89 @@ class NewGrid(NamedTuple):
             )
             for cut, start, stride in zip(box, self.starts, self.strides, strict=True)
         ]
-        return widened(tuple(inner), [2 + HORIZON if order == 3 else 2] * len(box), shape)
+        return widened(tuple(inner), [_reach(order)] * len(box), shape)
 
-    def sampled(self, scan: Scan, part: Array, source: Box, box: Box, order: int) -> Array:
-        """The values in a box of this grid, from the `part` of the scan that `source` cut out."""
-        shape = [cut.stop - cut.start for cut in box]
-        if math.prod(shape) > MAX_RESAMPLED_VOXELS:
-            raise ValueError(
-                f"resampling would give the region a box of {' x '.join(map(str, shape))} voxels, "
-                f"but the limit is {MAX_RESAMPLED_VOXELS:,}; give a larger spacing, in millimetres"
-            )
+    def mapping(self, box: Box, source: Box) -> Array:
+        """From an index in a box of this grid, with a 1 appended, to a position in `source`."""
         mapping = np.zeros((len(box), len(box) + 1))
         for axis, (start, stride) in enumerate(zip(self.starts, self.strides, strict=True)):
             mapping[axis, axis] = stride
             mapping[axis, -1] = start + box[axis].start * stride - source[axis].start
-        is_kept = order == 0 or part.dtype == np.float64
-        out = np.empty(shape, part.dtype if is_kept else np.float32)
-        scan.backend.run(resample, part[None], out[None], mapping, order, 0.0)
-        return out
+        return mapping
+
+
+class StraightGrid(NamedTuple):
+    """As `NewGrid`, for a sheared scan. Voxel i lies at `steps @ i + start`, in voxels of that."""
+
+    shape: tuple[int, ...]
+    start: Array
+    steps: Array
+    spacing: tuple[float, ...]
+
+    @classmethod
+    def of(cls, scan: Scan) -> "StraightGrid":
+        assert scan.straightening and scan.new_spacing
+        grid, _, mapping = scan.straightening
+        return cls(grid.shape, mapping[:, -1], mapping[:, :-1], scan.new_spacing)
+
+    def covering(self, box: Box) -> Box:
+        corners = _corners([(cut.start - 0.5, cut.stop - 0.5) for cut in box])
+        inner = _box_around(np.linalg.solve(self.steps, (corners - self.start).T).T)
+        return widened(inner, [1] * len(box), self.shape)
+
+    def sources(self, box: Box, order: int, shape: Sequence[int]) -> Box:
+        return widened(self._under(box), [_reach(order)] * len(box), shape)
+
+    def mapping(self, box: Box, source: Box) -> Array:
+        start = self.start + self.steps @ [cut.start for cut in box]
+        return np.column_stack([self.steps, start - [cut.start for cut in source]])
+
+    def mirrored(self, part: Array, source: Box, box: Box, order: int) -> tuple[Array, Box]:
+        """The corners of this grid lie beyond the scan, and filters need values there."""
+        reach = _reach(order)
+        whole = tuple([slice(cut.start - reach, cut.stop + reach) for cut in self._under(box)])
+        widths = [(s.start - w.start, w.stop - s.stop) for s, w in zip(source, whole, strict=True)]
+        # Each as the interpolation itself goes on beyond the outermost voxels.
+        if order == 3:
+            return np.pad(part, widths, "reflect"), whole
+        return np.pad(part, widths, "symmetric"), whole
+
+    def _under(self, box: Box) -> Box:
+        corners = _corners([(cut.start, cut.stop - 1) for cut in box])
+        return _box_around(corners @ self.steps.T + self.start)
+
+
+def _corners(ends: Sequence[tuple[float, float]]) -> Array:
+    return np.array(list(itertools.product(*ends)), float)
+
+
+def _box_around(points: Array) -> Box:
+    return tuple([slice(math.floor(min(axis)), math.floor(max(axis)) + 1) for axis in points.T])
+
+
+def _reach(order: int) -> int:
+    """How many voxels beyond a position its interpolation may look."""
+    return 2 + HORIZON if order == 3 else 2
+
+
+def sampled(
+    scan: Scan, grid: NewGrid | StraightGrid, part: Array, source: Box, box: Box, order: int
+) -> Array:
+    """The values in a box of the grid, from the `part` of the scan that `source` cut out."""
+    shape = [cut.stop - cut.start for cut in box]
+    if math.prod(shape) > MAX_RESAMPLED_VOXELS:
+        raise ValueError(
+            f"resampling would give the region a box of {' x '.join(map(str, shape))} voxels, "
+            f"but the limit is {MAX_RESAMPLED_VOXELS:,}; give a larger spacing, in millimetres"
+        )
+    is_kept = order == 0 or part.dtype == np.float64
+    out = np.empty(shape, part.dtype if is_kept else np.float32)
+    scan.backend.run(resample, part[None], out[None], grid.mapping(box, source), order, 0.0)
+    return out
 
 
 def resampled_mask(
-    scan: Scan, grid: NewGrid, box: Box, inside: Array, order: int
+    scan: Scan, grid: NewGrid | StraightGrid, box: Box, inside: Array, order: int
 ) -> tuple[Place, Array] | None:
     """The region's place on the new grid and its mask there, or None if no voxel falls in it."""
     cover = grid.covering(box)
@@ -104,7 +166,7 @@ def resampled_mask(
     )
     part = np.zeros([cut.stop - cut.start for cut in source], np.uint8)
     part[within(box, source)] = inside
-    mask = grid.sampled(scan, part, source, cover, order) >= _HALF
+    mask = sampled(scan, grid, part, source, cover, order) >= _HALF
     place = place_of(mask, ANY_LABEL, scan.backend)
     if place is None:
         return None

@@ -7,9 +7,11 @@ import numpy as np
 from lesionkit.biomarkers.region import Region
 from lesionkit.biomarkers.settings import Settings
 from lesionkit.core import checks as check
+from lesionkit.core import regridding
 from lesionkit.core.backends import Backend
 from lesionkit.core.companions import matching
 from lesionkit.core.frameworks import framework_of, to_numpy
+from lesionkit.core.grid import Grid
 from lesionkit.core.images import placed
 from lesionkit.core.images.opening import opened
 from lesionkit.core.parameters import shared_spacing, spacing_of, thickness_of
@@ -34,6 +36,8 @@ class Scan(NamedTuple):
         new_spacing: What the settings' `resample` comes to along each axis.
         slice_axis: The settings' own, among these axes.
         caller_order: For each of the caller's axes, its place among these.
+        straightening: For a scan from a tilted gantry, the map from an upright grid at right
+            angles. `values` and `labels` then stay as stored, and the axes above are that grid's.
     """
 
     values: Array
@@ -47,6 +51,7 @@ class Scan(NamedTuple):
     caller_order: tuple[int, ...]
     backend: Backend
     backend_name: BackendName
+    straightening: regridding.Regridding | None
 
     def solid(self, region: Region) -> Region:
         """For its shape, a single slice whose thickness is stated is a volume."""
@@ -73,14 +78,13 @@ def open_scan(
         if not framework_of(opened(image).array).on_host:
             backend = _ON_THE_HOST.get(backend, backend)
         image, mask = _on_the_host(image), _on_the_host(mask)
-    if settings.resample and spacing is None:
-        image, mask = _straightened(image, mask, settings)
     stack = Stack(image, False, backend, spacing, native=_ANY_VALUES)
     values, labels = stack.data[0], matching(stack, "mask", mask, _LABELS)[0]
 
     spacing = shared_spacing(stack, spacing, mask)
     unit = "px" if spacing_of(stack, spacing) is None else "mm"
-    steps = steps_for_distances(stack, spacing, "image")
+    sheared = None if spacing is not None else _sheared_grid(stack, settings)
+    steps = (sheared and sheared.spacing) or steps_for_distances(stack, spacing, "image")
     slice_axis = _slice_axis(stack, settings.slice_axis)
     new_steps = None
     if settings.resample:
@@ -89,9 +93,16 @@ def open_scan(
         new_steps = _new_spacing(stack, steps, settings.resample, slice_axis)
 
     order = tuple(range(values.ndim))
+    grid, axes, straightening = stack.grid, tuple(stack.layout.directions), None
+    if sheared and new_steps:
+        straightening = regridding.to_spacing(sheared, order, new_steps)
+        grid, axes = straightening.grid, order
     # PyRadiomics works in the order of storage, and its mesh depends on that.
-    if settings.preset == "ibsi" and (turn := upright_turn(stack.grid, stack.layout.directions)):
-        values, labels = turn.of_array(values), turn.of_array(labels)
+    if settings.preset == "ibsi" and (turn := upright_turn(grid, axes)):
+        if sheared and grid:
+            straightening = regridding.onto(sheared, turn.of_grid(grid))
+        else:
+            values, labels = turn.of_array(values), turn.of_array(labels)
         steps = tuple([steps[axis] for axis in turn.order])
         new_steps = new_steps and tuple([new_steps[axis] for axis in turn.order])
         order = tuple([turn.order.index(axis) for axis in order])
@@ -110,6 +121,7 @@ def open_scan(
         order,
         stack.backend,
         backend,
+        straightening,
     )
 
 
@@ -118,31 +130,18 @@ def _on_the_host(image: Any) -> Any:
     return image if framework_of(array).on_host else placed(to_numpy(array), grid)
 
 
-def _straightened(image: Any, mask: Any, settings: Settings) -> tuple[Any, Any]:
-    """A scan from a tilted gantry goes onto the new grid as a whole, and its mask by nearest."""
-    grid = opened(image).grid
-    if grid is None or not grid.is_sheared:
-        return image, mask
-    from lesionkit.ops.sampling import resample
-
-    stack = Stack(image, False, None, native=_ANY_VALUES)
-    assert settings.resample and grid.spacing
-    steps = _new_spacing(stack, grid.spacing, settings.resample, settings.slice_axis)
-    fill = np.nan if settings.order else 0  # so that what lies beyond the scan counts for nothing
-    straight = resample(image, spacing=steps, order=settings.order, fill=fill)
-    if rounds_values(settings, stack.data):
-        straight = straight.round()
-    labels = placed(matching(stack, "mask", mask, _LABELS)[0], grid)
-    return straight, resample(labels, like=straight, order=0)
-
-
-def rounds_values(settings: Settings, values: Array) -> bool:
-    """Whether what is interpolated from these values is made whole again, as CT values must be."""
-    if settings.round_values is not None or settings.normalize:
-        return bool(settings.round_values)
-    if values.dtype.kind != "f":
-        return True
-    return not (np.floor(values) < values).any()
+def _sheared_grid(stack: Stack, settings: Settings) -> Grid | None:
+    """That of the stack's own axes, if they are not at right angles."""
+    grid = stack.grid
+    if not (grid and grid.placement and grid.placement.is_sheared):
+        return None
+    grid = grid.transposed(stack.layout.directions)
+    if grid.is_sheared and not settings.resample:
+        raise ValueError(
+            "image lies on a sheared grid, as from a tilted gantry; give resample, a spacing in "
+            "millimetres, to straighten it"
+        )
+    return grid if grid.is_sheared else None
 
 
 def _slice_axis(stack: Stack, axis: int | None) -> int | None:

@@ -15,7 +15,6 @@ MAX_LEVELS: int = cpu.max_levels
 MAX_IVH_LEVELS: int = cpu.max_counted_levels
 DEFAULT_LEVELS = 32
 PYRADIOMICS_BIN_WIDTH = 25.0
-PYRADIOMICS_FAMILIES = ("morphology", "statistics", "glcm", "glrlm", "glszm", "ngtdm", "ngldm")
 
 Preset = Literal["ibsi", "pyradiomics"]
 Normalization = Literal["zscore", "percentile"]
@@ -52,6 +51,10 @@ class Settings(NamedTuple):
     def options(self) -> dict[str, Any]:
         """Those that are set, as plain values that `radiomics` and a TOML file take."""
         plain = self._asdict() | {"filters": [each.settings() for each in self.filters]}
+        if not self.resample:
+            del plain["order"]
+        if not self.filters:
+            del plain["filter_levels"]
         return {
             name: list(value) if isinstance(value, tuple) else value
             for name, value in plain.items()
@@ -86,20 +89,17 @@ def checked_settings(
     levels, bin_width = _binning("", levels, bin_width, MAX_LEVELS)
     if levels is None and bin_width is None:
         levels, bin_width = (DEFAULT_LEVELS, None) if is_ibsi else (None, PYRADIOMICS_BIN_WIDTH)
-    if filter_levels is None:
-        filter_levels = levels or DEFAULT_LEVELS
     if isinstance(normalize, bool):
         normalize = "zscore" if normalize else None
-    if order is None:
-        order = 1 if is_ibsi else 3
+    usual_filter_levels = levels or DEFAULT_LEVELS
     settings = Settings(
         preset,
-        checked_families(families),
+        checked_families(families, is_ibsi),
         check.one_of("normalize", normalize, _NORMALIZATIONS),
         check.one_of("normalize_over", normalize_over, ("image", "nonzero", "region")),
         check.positive("normalize_scale", normalize_scale),
         None if resample is None else _spacings(resample),
-        _ORDERS[_ORDERS.index(check.one_of("order", order, _ORDERS))],
+        (1 if is_ibsi else 3) if order is None else _order(order),
         None if round_values is None else _flag("round_values", round_values),
         None if value_range is None else _range(value_range),
         None if outliers is None else check.positive("outliers", outliers),
@@ -108,7 +108,9 @@ def checked_settings(
         None if bin_origin is None else check.number("bin_origin", bin_origin),
         *_binning("ivh_", ivh_levels, ivh_bin_width, MAX_IVH_LEVELS),
         _filters(filters),
-        check.integer("filter_levels", filter_levels, 1, MAX_LEVELS),
+        usual_filter_levels
+        if filter_levels is None
+        else check.integer("filter_levels", filter_levels, 1, MAX_LEVELS),
         None if slice_axis is None else check.integer("slice_axis", slice_axis, -3, 2) % 3,
         _flag("merge_slices", merge_slices),
         check.one_of("aggregate", aggregate, ("mean", "merge")),
@@ -119,7 +121,20 @@ def checked_settings(
         raise ValueError(
             "normalize_over and normalize_scale need normalize='zscore' or 'percentile'"
         )
-    return settings if is_ibsi else _as_pyradiomics(settings, families)
+    if not settings.resample and (order is not None or settings.round_values):
+        name = "round_values" if order is None else "order"
+        raise ValueError(f"{name} acts only in resampling; give resample too, or leave it out")
+    if not settings.filters and filter_levels is not None:
+        raise ValueError("filter_levels acts only on filtered images; give filters, or use levels")
+    if settings.filters and settings.families == ("morphology",):
+        raise ValueError("filters add nothing to the morphology; name more families, or no filter")
+    return settings if is_ibsi else _as_pyradiomics(settings)
+
+
+def _order(order: Any) -> Literal[0, 1, 3]:
+    if not isinstance(order, str):
+        order = check.integer("order", order, 0, 3)
+    return _ORDERS[_ORDERS.index(check.one_of("order", order, _ORDERS))]
 
 
 def _binning(prefix: str, levels: Any, width: Any, most: int) -> tuple[int | None, float | None]:
@@ -162,7 +177,7 @@ def _filters(filters: Any) -> "tuple[Filter, ...]":
     return importlib.import_module("lesionkit.biomarkers.filters").checked_filters(filters)
 
 
-def _as_pyradiomics(settings: Settings, families: Any) -> Settings:
+def _as_pyradiomics(settings: Settings) -> Settings:
     """Its names promise its numbers, so what it lacks or does otherwise is refused."""
     foreign = {
         "filters": settings.filters,
@@ -181,12 +196,4 @@ def _as_pyradiomics(settings: Settings, families: Any) -> Settings:
                 f"preset='pyradiomics' does not take {name}, as the numbers would not be that "
                 "library's; leave it out, or use preset='ibsi'"
             )
-    shared = tuple(name for name in settings.families if name in PYRADIOMICS_FAMILIES)
-    lacking = set(settings.families) - set(shared)
-    named = {families} if isinstance(families, str) else set(families or ["all"])
-    if lacking and not named & {"all", "default", "texture"}:
-        raise ValueError(
-            f"PyRadiomics has no family {min(lacking)!r}; it has 'shape', 'firstorder', 'glcm', "
-            "'glrlm', 'glszm', 'gldm' and 'ngtdm'"
-        )
-    return settings._replace(families=shared, merge_slices=settings.slice_axis is not None)
+    return settings._replace(merge_slices=settings.slice_axis is not None)

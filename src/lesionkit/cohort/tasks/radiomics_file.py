@@ -24,9 +24,13 @@ _KEYS_BY_OTHER_NAMES = {
     "interpolator": "order",
     "maskname": "label",
     "perlabel": "label",
-    "removeoutliers": "outliers",
     "resampledpixelspacing": "resample",
     "resegmentrange": "value_range",
+}
+#: Settings of PyRadiomics whose names are near to a key that does something else.
+_NOT_OFFERED = {
+    "removeoutliers": "clips the normalised image, which outliers does not",
+    "resegmentshape": "re-segments the shape too, which value_range does not",
 }
 
 
@@ -59,8 +63,6 @@ def plain(settings: Settings) -> Row:
     options = settings.options()
     if settings.value_range:
         options["value_range"] = [None if math.isinf(end) else end for end in settings.value_range]
-    if not settings.filters:
-        del options["filter_levels"]
     return options
 
 
@@ -100,8 +102,11 @@ def _advice(key: str, value: Any) -> str:
 
     if key == "backend":
         return "the command always runs on the CPU, so omit it"
+    plain_key = re.sub(r"[\W_]", "", key.lower())
+    if plain_key in _NOT_OFFERED:
+        return f"that setting of PyRadiomics {_NOT_OFFERED[plain_key]}, and is not offered"
     known = {name.replace("_", ""): name for name in KEYS} | _KEYS_BY_OTHER_NAMES
-    if nearest := difflib.get_close_matches(re.sub(r"[\W_]", "", key.lower()), known, 1):
+    if nearest := difflib.get_close_matches(plain_key, known, 1):
         return f"did you mean {known[nearest[0]]!r}?"
     if isinstance(value, dict):
         return f"the settings go at the top of the file, with no [{key}] above them"

@@ -21,6 +21,12 @@ _NORMALIZED_OVER = {
     "nonzero": "the image's voxels that are not 0",
     "region": "the region",
 }
+_FILTER_UNITS = {
+    "log": "Sigma is in mm, or in pixels for a scan with no spacing, and the cutoff in sigmas. "
+    "The derivatives are per the shortest filtered side of a voxel",
+    "mean": "The size is in voxels",
+    "wavelet": "The letters of a band go along x, y and z",
+}
 _NEIGHBOURS = "Chebyshev distance 1"
 #: By the kind of neighbourhood: for the GLCM and GLRLM by `aggregate`, and for the other matrices.
 _AGGREGATIONS = {
@@ -107,15 +113,13 @@ def _interpolation(settings: Settings) -> Items:
     where = "within each slice" if is_in_slices else "along every axis"
     thin = "" if is_ibsi else ", but for any along which the region is one voxel thick"
     yield "50a", "Image interpolation", f"{_INTERPOLATIONS[settings.order]}, {where}{thin}"
-    yield (
-        "50b",
-        "Grid alignment",
-        "By the centres of the grids" if is_ibsi else "By the outer corner of the first voxel",
-    )
+    aligned = "By the centres of the grids" if is_ibsi else "By the outer corner of the first voxel"
+    tilted = "A scan from a tilted gantry goes onto a grid at right angles with the same centre"
+    yield "50b", "Grid alignment", f"{aligned}. {tilted}"
     yield "50c", "Grid size", "The scan's extent over the new spacing, rounded up"
     beyond = "The image is mirrored" if settings.order == 3 else "The nearest value is taken"
     outside = (
-        "No new voxel's centre lies outside the scan"
+        "No voxel of the new mask has its centre outside the scan"
         if is_ibsi
         else "A voxel whose centre lies outside the scan is outside the mask"
     )
@@ -123,7 +127,7 @@ def _interpolation(settings: Settings) -> Items:
     yield "51", "Voxel dimensions", f"{_numbers(settings.resample, ' x ')} mm, {where}"
     yield "52", "Intensity rounding", _rounding(settings)
     if is_ibsi:
-        yield "53", "Mask interpolation", "Linear; nearest neighbour if the gantry was tilted"
+        yield "53", "Mask interpolation", "Linear"
         yield "54", "Partial volume", "A voxel is inside from a threshold of 0.5"
     else:
         yield "53", "Mask interpolation", "Nearest neighbour"
@@ -159,13 +163,18 @@ def _resegmentation(settings: Settings) -> Items:
 
 
 def _binning(settings: Settings) -> Items:
-    if settings.bin_width is None:
+    # The entropy and the uniformity of PyRadiomics' statistics are those of the bins.
+    binned = {"histogram", *TEXTURE, *(["statistics"] if settings.preset == "pyradiomics" else [])}
+    if binned.isdisjoint(settings.families):
+        yield "56a", "Discretisation", "None, since there is no histogram or texture matrix"
+    elif settings.bin_width is None:
         yield "56a", "Discretisation", "Fixed bin number (FBN), up to the region's greatest value"
         yield "56b", "Number of bins", str(settings.levels)
+        yield "56c", "Lowest bin edge", _lowest_edge(settings)
     else:
         yield "56a", "Discretisation", "Fixed bin size (FBS)"
         yield "56b", "Bin size", _number(settings.bin_width)
-    yield "56c", "Lowest bin edge", _lowest_edge(settings)
+        yield "56c", "Lowest bin edge", _lowest_edge(settings)
     if "ivh" in settings.families:
         yield "56", "Discretisation for the intensity-volume histogram", _ivh_binning(settings)
     if settings.filters:
@@ -214,7 +223,8 @@ def _features(settings: Settings) -> Items:
         parameters = ", ".join(f"{key} {value}" for key, value in each.settings().items())
         where = "along every axis" if settings.slice_axis is None else "within each slice"
         mirror = " (the IBSI's mirror)" if each.border == "reflect" else ""
-        yield "57", "Image filter", f"After any interpolation, {where}: {parameters}{mirror}"
+        statement = f"After any interpolation, {where}: {parameters}{mirror}"
+        yield "57", "Image filter", f"{statement}. {_FILTER_UNITS[each.kind]}"
     if not settings.filters:
         yield "57", "Image filter", "None"
     families = ", ".join(settings.families)
