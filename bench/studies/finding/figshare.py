@@ -6,7 +6,7 @@ import numpy as np
 from common import DATA, click_on, rate, scored, show, show_scores, true_box
 
 import lesionkit as lk
-from lesionkit.cli.finding import TRAINING_STEPS
+from lesionkit.cli.finder_training import TRAINING_STEPS
 from lesionkit.cohort.collecting import collect
 from lesionkit.io.manifest import read_manifest
 
@@ -24,13 +24,15 @@ def fold_models(folder):
     for fold, path in paths.items():
         if not path.exists():
             from lesionkit.cohort.examples import read_examples
-            from lesionkit.learn.networks.finder.train import train
+            from lesionkit.learn.networks.finder.fitting import Run
+            from lesionkit.learn.networks.finder.t1ce import train
 
             print(f"Training {path}", flush=True)
             folder.mkdir(parents=True, exist_ok=True)
             held_out = {c.patient for c, f in zip(cases, folds, strict=True) if f == fold}
             examples = read_examples(case for case in cases if case.patient not in held_out)
-            train(examples, TRAINING_STEPS).save(path)
+            model, _ = train(examples, TRAINING_STEPS, Run())
+            model.save(path)
     return [(case, fold, paths[fold]) for case, fold in zip(cases, folds, strict=True)]
 
 

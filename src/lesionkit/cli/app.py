@@ -8,7 +8,7 @@ app = Commands(
     "lesionkit.cli.segmenting:segment",
     "lesionkit.cli.finding:find",
     "lesionkit.cli.finding:evaluate",
-    "lesionkit.cli.finding:train_finder",
+    "lesionkit.cli.finder_training:train_finder",
     "lesionkit.cli.measuring:features",
     "lesionkit.cli.radiomics:radiomics",
     "lesionkit.cli.learning:train",

@@ -1,4 +1,4 @@
-"""The commands that find tumours, score methods and train the finder."""
+"""The commands that find tumours and score methods."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,11 +16,8 @@ from lesionkit.cli.options import (
     numbers_in,
 )
 from lesionkit.cli.parsing import Argument, Option
-from lesionkit.core.extras import require
 from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method
-
-TRAINING_STEPS = 6000
 
 Manifest = Annotated[
     Path,
@@ -125,55 +122,6 @@ def evaluate(
     task = EvaluateTask(method, _absolute(predictions), _absolute(model), prediction_name)
     choices = choices_of(volume, spacing, mask_name, takes_modality=task.searches)
     run_and_report(task, [manifest], output, jobs, scheduler, choices)
-
-
-def train_finder(
-    manifest: Manifest,
-    output: Annotated[
-        Path, Option("--output", "-o", help="The model file to write (.npz).", dir_okay=False)
-    ],
-    steps: Annotated[int, Option(min=2, help="Batches of 16 slices.")] = TRAINING_STEPS,
-    seed: Annotated[int, Option(min=0, help="Fixes every random choice.")] = 0,
-    credit: Annotated[str, Option(help="The source of the data, kept in the file.")] = "",
-    volume: Volume = None,
-    spacing: Spacing = None,
-    mask_name: MaskName = None,
-) -> None:
-    """Train the t1ce model of find on your own images and masks. It needs the torch extra."""
-    from lesionkit.cli.console import progress_bars
-    from lesionkit.cohort.collecting import collect
-
-    if output.suffix != ".npz":
-        raise ValueError(f"--output must end in .npz, but is {output}")
-    _require_room_for_a_model(output)
-    require("torch", "torch")  # names the extra if it is missing
-    from lesionkit.cohort.examples import read_examples
-    from lesionkit.cohort.store.files import OutputFolder
-    from lesionkit.learn.networks.finder.train import train
-
-    cases = collect([manifest], choices=choices_of(volume, spacing, mask_name))
-    output.parent.mkdir(parents=True, exist_ok=True)
-    with progress_bars() as progress:
-        examples = read_examples(progress.track(cases, description="reading"))
-        bar = progress.add_task("training", total=steps)
-        model = train(examples, steps, seed, credit, lambda: progress.advance(bar))
-    if output.exists():
-        earlier = OutputFolder(output.parent).move(output.name, f"{output.stem}-earlier.npz")
-        print(f"The earlier model is now {output.with_name(earlier)}.")
-    model.save(output)
-    print(
-        f"Trained on {len(examples)} slices. Use it with: lesionkit find -m t1ce --model {output}"
-    )
-
-
-def _require_room_for_a_model(output: Path) -> None:
-    from lesionkit.finding.model import load
-
-    try:
-        if output.exists():
-            load(output)
-    except ValueError:
-        raise ValueError(f"{output} is there, and is no model; move it, or change -o") from None
 
 
 def _absolute(path: Path | None) -> str | None:

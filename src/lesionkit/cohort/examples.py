@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from lesionkit.cohort.cases import Case
 from lesionkit.cohort.reading import open_case
-from lesionkit.learn.networks.finder.batches import Example
-from lesionkit.learn.networks.finder.train import examples_in
+from lesionkit.learn.networks.finder.heads import Example
+from lesionkit.learn.networks.finder.t1ce import examples_in
 
 
 def read_examples(cases: Iterable[Case]) -> list[Example]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from lesionkit.core.types import Array
-from lesionkit.finding.network import LEVELS, Network, layer_shapes
+from lesionkit.finding.network import LEVELS, Design, Network
 from lesionkit.io.files import UnreadableFileError, replacing
 
 #: Raise this when the layers or the views change, and keep reading the earlier formats.
@@ -76,8 +76,8 @@ def _read(path: Path, _version: tuple[int, ...]) -> Model:
 def _network(arrays: dict[str, Array], role: str) -> Network:
     first_layers = ["enter", *(f"down{level}" for level in range(1, LEVELS))]
     widths = tuple(len(arrays[f"{role}.{name}.bias"]) for name in first_layers)
-    layers = {}
-    for name, shape in layer_shapes(INPUTS[role], widths).items():
+    design, layers = Design(INPUTS[role], widths), {}
+    for name, shape in design.layer_shapes().items():
         weights, bias = (
             arrays[f"{role}.{name}.{part}"].astype(np.float32) for part in ("weights", "bias")
         )
@@ -86,4 +86,4 @@ def _network(arrays: dict[str, Array], role: str) -> Network:
         if not (np.isfinite(weights).all() and np.isfinite(bias).all()):
             raise ValueError(f"the layer {role}.{name} has values that are not finite")
         layers[name] = (weights, bias)
-    return Network(layers)
+    return Network(design, layers)

@@ -1,4 +1,4 @@
-"""A small U-Net, evaluated with NumPy."""
+"""Small networks that outline, in two or three dimensions, evaluated with NumPy."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,24 +19,43 @@ class _Addable(Protocol):
 Maps = TypeVar("Maps", bound=_Addable)
 
 
-def layer_shapes(inputs: int, widths: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
-    """The weights of each layer as (out, in, rows, columns), given the channels of each level."""
-    shapes: dict[str, tuple[int, ...]] = {"enter": (widths[0], 4 * inputs, 3, 3)}
-    for level in range(1, LEVELS):
-        fine, coarse = widths[level - 1 : level + 1]
-        shapes[f"down{level}"] = (coarse, fine, 3, 3)
-        shapes[f"encode{level}"] = (coarse, coarse, 3, 3)
-        shapes[f"up{level}"] = (fine, coarse, 1, 1)
-        shapes[f"decode{level}"] = (fine, fine, 3, 3)
-    return shapes | {"middle": (widths[-1], widths[-1], 3, 3), "leave": (4, widths[0], 1, 1)}
+@dataclass(frozen=True)
+class Design:
+    """The channels that go in, those of each level, and the labels that come out."""
+
+    inputs: int
+    widths: tuple[int, ...]
+    outputs: int = 1
+    axes: int = 2
+
+    def layer_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The weights of each layer as (out, in, ...)."""
+        widths, block = self.widths, 2**self.axes
+        wide, point = (3,) * self.axes, (1,) * self.axes
+        shapes = {"enter": (widths[0], block * self.inputs, *wide)}
+        for level in range(1, LEVELS):
+            fine, coarse = widths[level - 1 : level + 1]
+            shapes[f"down{level}"] = (coarse, fine, *wide)
+            shapes[f"encode{level}"] = (coarse, coarse, *wide)
+            shapes[f"up{level}"] = (fine, coarse, *point)
+            shapes[f"decode{level}"] = (fine, fine, *wide)
+        shapes["middle"] = (widths[-1], widths[-1], *wide)
+        return shapes | {"leave": (block * self.outputs, widths[0], *point)}
 
 
-class UNet(Generic[Maps]):
-    """The wiring. Training supplies the same four steps in torch."""
+class Wiring(Generic[Maps]):
+    """The order of the layers. Training supplies the same steps in torch."""
+
+    design: Design
 
     def logits(self, images: Maps) -> Maps:
+        """A map for each label. That of the background is 0 throughout, and is left out."""
         # Folding each 2 x 2 block into channels keeps the detail at a quarter of the cost.
-        maps, skips = self.layer("enter", self.fold(images)), []
+        maps = self.layer("enter", self.fold(images))
+        return self.unfold(self.layer("leave", self._unet(maps)))
+
+    def _unet(self, maps: Maps) -> Maps:
+        skips = []
         for level in range(1, LEVELS):
             skips.append(maps)
             maps = self.layer(f"encode{level}", self.layer(f"down{level}", maps, stride=2))
@@ -44,7 +63,7 @@ class UNet(Generic[Maps]):
         for level in range(LEVELS - 1, 0, -1):
             maps = skips.pop() + self.enlarge(self.layer(f"up{level}", maps))
             maps = self.layer(f"decode{level}", maps)
-        return self.unfold(self.layer("leave", maps))
+        return maps
 
     def layer(self, name: str, maps: Maps, stride: int = 1) -> Maps:
         """A convolution, followed by ReLU in all layers but "leave"."""
@@ -61,44 +80,55 @@ class UNet(Generic[Maps]):
 
 
 @dataclass(frozen=True, eq=False)
-class Network(UNet[Array]):
+class Network(Wiring[Array]):
     """A trained network: the weights and the bias of each layer, as float32."""
 
+    design: Design
     layers: Mapping[str, tuple[Array, Array]]
 
     def predict(self, image: Array) -> Array:
         """The probability of tumour from (channel, row, column), averaged with the mirror image."""
-        plain, mirrored = self.logits(image), self.logits(image[..., ::-1])[:, ::-1]
+        plain, mirrored = self.logits(image)[0], self.logits(image[..., ::-1])[0, :, ::-1]
         return 0.5 + (np.tanh(plain / 2) + np.tanh(mirrored / 2)) / 4
 
     def layer(self, name: str, maps: Array, stride: int = 1) -> Array:
         weights, bias = self.layers[name]
+        axes = self.design.axes
         if weights.shape[-1] == 3:
-            maps = _shifted_copies(maps)[..., ::stride, ::stride]
-        rows, columns = maps.shape[-2:]
-        result = weights.reshape(len(weights), -1) @ maps.reshape(-1, rows * columns)
+            strided = (slice(None),) * (1 + axes) + (slice(None, None, stride),) * axes
+            maps = _shifted_copies(maps)[strided]
+        result = weights.reshape(len(weights), -1) @ maps.reshape(weights[0].size, -1)
         result += bias[:, None]
         if name != "leave":
             np.maximum(result, 0, out=result)
-        return result.reshape(-1, rows, columns)
+        return result.reshape(-1, *maps.shape[-axes:])
 
     def fold(self, images: Array) -> Array:
-        rows, columns = images.shape[1] // 2, images.shape[2] // 2
-        blocks = images.reshape(-1, rows, 2, columns, 2)
-        return blocks.transpose(0, 2, 4, 1, 3).reshape(-1, rows, columns)
+        halves = [side // 2 for side in images.shape[1:]]
+        blocks = images.reshape(-1, *(part for half in halves for part in (half, 2)))
+        return blocks.transpose(folding_order(len(halves))).reshape(-1, *halves)
 
     def unfold(self, maps: Array) -> Array:
-        _, rows, columns = maps.shape
-        return maps.reshape(2, 2, rows, columns).transpose(2, 0, 3, 1).reshape(2 * rows, -1)
+        halves = maps.shape[1:]
+        blocks = maps.reshape(-1, *(2,) * len(halves), *halves)
+        blocks = blocks.transpose(np.argsort(folding_order(len(halves))))
+        return blocks.reshape(-1, *(2 * half for half in halves))
 
     def enlarge(self, maps: Array) -> Array:
-        return maps.repeat(2, axis=2).repeat(2, axis=1)
+        for axis in range(self.design.axes, 0, -1):
+            maps = maps.repeat(2, axis=axis)
+        return maps
+
+
+def folding_order(axes: int) -> list[int]:
+    """Takes (channel, rows, 2, columns, 2) to (channel, 2, 2, rows, columns), for any `axes`."""
+    return [0, *range(2, 2 * axes + 1, 2), *range(1, 2 * axes, 2)]
 
 
 def _shifted_copies(maps: Array) -> Array:
     """A view (channel, 3, 3, row, column) of the padded maps: a convolution is then one product."""
-    channels, rows, columns = maps.shape
-    padded = np.zeros((channels, rows + 2, columns + 2), np.float32)
-    padded[:, 1:-1, 1:-1] = maps
+    channels, *shape = maps.shape
+    padded = np.zeros((channels, *(side + 2 for side in shape)), np.float32)
+    padded[:, *[slice(1, -1)] * len(shape)] = maps
     strides = padded.strides + padded.strides[1:]
-    return np.ndarray((channels, 3, 3, rows, columns), np.float32, padded, 0, strides)
+    return np.ndarray((channels, *(3,) * len(shape), *shape), np.float32, padded, 0, strides)

@@ -12,7 +12,8 @@ from lesionkit.plotting.figures import new_figure
 def history_figure(history: list[dict[str, float]]) -> Any:
     figure, axes = new_figure(2)
     epochs = [row["epoch"] for row in history]
-    for ax, measure in zip(axes, ("accuracy", "loss"), strict=True):
+    score = "dice" if any("dice" in row for row in history) else "accuracy"
+    for ax, measure in zip(axes, (score, "loss"), strict=True):
         for key, part in ((measure, "training"), (f"validation_{measure}", "held out")):
             if any(key in row for row in history):
                 ax.plot(epochs, [row.get(key, np.nan) for row in history], ".-", label=part)

@@ -4,14 +4,16 @@ import pytest
 import lesionkit as lk
 from lesionkit.cohort.collecting import collect
 from lesionkit.finding import model
+from lesionkit.finding.network import Design
 from support.cohorts import write_cohort
 from support.processes import run_command
 
 torch = pytest.importorskip("torch")
 
 from lesionkit.cohort.examples import read_examples  # noqa: E402
-from lesionkit.learn.networks.finder import batches, torch_network  # noqa: E402
-from lesionkit.learn.networks.finder.train import train  # noqa: E402
+from lesionkit.learn.networks.checkpoints import Checkpoint  # noqa: E402
+from lesionkit.learn.networks.finder import fitting, heads, torch_network  # noqa: E402
+from lesionkit.learn.networks.finder.t1ce import train  # noqa: E402
 
 pytestmark = pytest.mark.plain_build
 
@@ -23,18 +25,18 @@ def manifest(tmp_path):
 
 def test_numpy_computes_what_torch_does():
     random = np.random.default_rng(0)
-    network = torch_network.TrainableNetwork(2, (4, 6, 8, 10), random)
+    network = torch_network.TrainableNetwork(Design(2, (4, 6, 8, 10)))
     images = torch.from_numpy(random.standard_normal((3, 2, 32, 48), np.float32))
     network.logits(3 * images + 1)  # moves the running statistics off their defaults
-    network.norms.eval()
+    network.eval()
     expected = network.logits(images)[0].detach().numpy()
     assert network.frozen().logits(images[0].numpy()) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("source", [batches.locator_batches, batches.outliner_batches])
+@pytest.mark.parametrize("source", [heads.WholeHeads, heads.CloseUps])
 def test_masks_move_with_their_images(manifest, source):
-    images, masks = next(source(read_examples(collect([manifest])), np.random.default_rng(0)))
-    for image, mask in zip(images[:, 0].numpy(), masks.numpy(), strict=True):
+    images, masks = next(source(read_examples(collect([manifest]))).batches([16], 16, seed=0))
+    for image, mask in zip(images[:, 0].numpy(), masks[:, 0].numpy(), strict=True):
         level = (np.median(image[mask > 0.5]) + 0.35) / 2  # the brain lies near 0.35
         assert lk.dice(image > level, mask > 0.5) > 0.85
 
@@ -43,15 +45,39 @@ def test_the_command_trains_a_model_that_finds_new_lesions(manifest, tmp_path):
     path = tmp_path / "models/mine.npz"
     run_command("train-finder", manifest, "-o", path, "--steps", 130, "--credit", "ours")
     assert model.load(path).credit == "ours"
+    assert sorted(file.name for file in path.parent.iterdir()) == [
+        "mine-locator.png",
+        "mine-outliner.png",
+        "mine.npz",
+    ]
     head = lk.phantom((128, 128), seed=99)
     assert lk.dice(lk.find_tumor(head.image, "t1ce", model=path).mask, head.lesion) > 0.8
 
 
-def test_the_seed_fixes_the_model(manifest):
-    examples = read_examples(collect([manifest]))
-    first, again, other = (train(examples, 3, s).outliner.layers["enter"][0] for s in (0, 0, 1))
-    assert np.array_equal(first, again)
-    assert not np.array_equal(first, other)
+def test_the_seed_fixes_the_model_even_if_the_run_is_resumed(manifest, tmp_path, monkeypatch):
+    examples, save, saved = read_examples(collect([manifest])), Checkpoint.save, []
+
+    def weights(examples, **run):
+        trained, _ = train(examples, 3, fitting.Run(device="cpu", **run))
+        networks = (trained.locator, trained.outliner)
+        return np.concatenate([a.ravel() for n in networks for p in n.layers.values() for a in p])
+
+    def save_then_stop(self, network, optimizer, history):
+        save(self, network, optimizer, history)
+        saved.append(len(history))
+        if len(saved) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(fitting, "_STEPS_PER_EPOCH", 1)
+    monkeypatch.setattr(Checkpoint, "save", save_then_stop)
+    with pytest.raises(KeyboardInterrupt):
+        weights(examples, checkpoint=tmp_path / "run")
+    resumed = weights(examples, checkpoint=tmp_path / "run")
+    assert saved == [1, 2, 1]
+    assert np.array_equal(resumed, weights(examples))
+    assert not np.array_equal(resumed, weights(examples, seed=1))
+    with pytest.raises(ValueError, match="other settings or data"):
+        weights(examples[1:], checkpoint=tmp_path / "run")
 
 
 def test_a_volume_gives_its_slices_with_tumour_and_some_without(tmp_path):
@@ -71,4 +97,4 @@ def test_missing_wrong_and_empty_masks_are_refused(manifest):
         read_examples(collect([manifest]))
     lk.write(manifest.parent / "masks/0.png", np.zeros((128, 128), bool))
     with pytest.raises(ValueError, match="no mask marks a tumour"):
-        train(read_examples(collect([manifest])[:1]), 2)
+        train(read_examples(collect([manifest])[:1]), 2, fitting.Run())

@@ -17,7 +17,6 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy, interpolate
 
 from lesionkit.core import checks as check
-from lesionkit.core.runtime import get_num_threads
 from lesionkit.learn import storage
 from lesionkit.learn.base import ImageClassifier
 from lesionkit.learn.networks.architectures import Network
@@ -25,7 +24,8 @@ from lesionkit.learn.networks.batches import Slices
 from lesionkit.learn.networks.checkpoints import Checkpoint, History, tensor_bytes
 from lesionkit.learn.networks.devices import Device, Precision
 from lesionkit.learn.networks.grad_cam import GradCam, grad_cam
-from lesionkit.learn.networks.training import Recipe, train
+from lesionkit.learn.networks.objectives import Classes
+from lesionkit.learn.networks.training import Recipe, seeded, train
 from lesionkit.learn.networks.transforms import Augmentation, Preprocess, augmentation
 from lesionkit.learn.plots import history_figure
 from lesionkit.learn.samples import Sample, as_labels, naming
@@ -33,7 +33,6 @@ from lesionkit.pipelines import Method
 
 #: Parameters that suit one machine. They are not saved, and may change when a run resumes.
 _LOCAL = ("device", "precision", "workers", "progress")
-_MOST_GPU_WORKERS = 8
 
 
 class _Validation(NamedTuple):
@@ -110,17 +109,17 @@ class NetworkClassifier(ImageClassifier):
         """
         samples, labels, _ = self._begin_fit(images, labels, masks, groups)
         device = Device.choose(self.device, self.precision)
-        recipe, targets = self._recipe(labels, device), self._targets(labels)
+        recipe, targets = self._recipe(len(labels), device), self._targets(labels)
+        objective = Classes(torch.tensor(self._class_weights(labels), device=device.place))
         check.integer("size", self.size, self._least_size, 4096)
         slices = Slices(samples, targets, self._preprocess(), augmentation(self.augment))
         watched = None if validation is None else self._validation(*validation)
         run = self._digest(slices)
-        with torch.random.fork_rng([device.place] if device.place.type == "cuda" else []):
-            torch.manual_seed(recipe.seed)
+        with seeded(recipe.seed, device):
             network = self._network(pretrained=True)
             validate = functools.partial(self._validate, network, device, watched)
             resumable = None if checkpoint is None else Checkpoint(Path(checkpoint), run)
-            self.history_ = train(network, slices, recipe, device, validate, resumable)
+            self.history_ = train(network, slices, objective, recipe, device, validate, resumable)
         self.network_ = network
         return self
 
@@ -147,14 +146,16 @@ class NetworkClassifier(ImageClassifier):
     def _preprocess(self) -> Preprocess:
         return Preprocess(self.size, self.clustering)
 
-    def _recipe(self, labels: NDArray[Any], device: Device) -> Recipe:
+    def _class_weights(self, labels: NDArray[Any]) -> list[float]:
         check.one_of("class_weight", self.class_weight, ("balanced", None))
-        usual = 1 if device.place.type == "cpu" else min(get_num_threads(), _MOST_GPU_WORKERS)
+        return compute_class_weight(self.class_weight, classes=self.classes_, y=labels).tolist()
+
+    def _recipe(self, count: int, device: Device) -> Recipe:
+        usual = device.workers(beside_a_cpu=1)
         return Recipe(
-            check.integer("epochs", self.epochs, 1, 10**6),
+            (count,) * check.integer("epochs", self.epochs, 1, 10**6),
             check.integer("batch_size", self.batch_size, 1, 10**6),
             check.positive("learning_rate", self.learning_rate),
-            compute_class_weight(self.class_weight, classes=self.classes_, y=labels).tolist(),
             check.integer("random_state", self.random_state, 0, 2**32),
             usual if self.workers is None else check.integer("workers", self.workers, 0, 256),
             self.progress,

@@ -29,6 +29,7 @@ class Checkpoint:
             f"{index}.{name}": value
             for index, state in optimizer.state_dict()["state"].items()
             for name, value in state.items()
+            if isinstance(value, Tensor)  # Muon also keeps a flag, which it sets again if absent
         }
         members = {
             "weights.safetensors": tensor_bytes(network.state_dict()),
@@ -47,7 +48,7 @@ class Checkpoint:
                 "delete it to start afresh, or choose another place"
             )
         network.load_state_dict(safetensors.torch.load(members["weights.safetensors"]))
-        parameters = optimizer.param_groups[0]["params"]
+        parameters = [each for group in optimizer.param_groups for each in group["params"]]
         states: dict[int, dict[str, Any]] = {}
         for key, value in safetensors.torch.load(members["optimizer.safetensors"]).items():
             index, name = key.split(".")

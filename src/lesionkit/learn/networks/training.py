@@ -1,29 +1,30 @@
-"""The training loop that both networks use."""
+"""The loop that trains every network: the classifiers, and the models of `find_tumor`."""
 
+import contextlib
 import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from lesionkit.learn.networks.architectures import Network
-from lesionkit.learn.networks.batches import Slices
+from lesionkit.learn.networks.batches import Examples
 from lesionkit.learn.networks.checkpoints import Checkpoint, History
 from lesionkit.learn.networks.devices import Device
+from lesionkit.learn.networks.objectives import RATE_SHARE, Objective
 
 _WARM_UP = 0.1
 
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int
+    """`draws` counts the examples of each epoch, after which a run is scored and saved."""
+
+    draws: tuple[int, ...]
     batch_size: int
     learning_rate: float
-    class_weights: list[float]
     seed: int
     workers: int
     progress: bool | None
@@ -36,32 +37,46 @@ class Recipe:
         return self.learning_rate * (1 + math.cos(angle)) / 2
 
 
+@contextlib.contextmanager
+def seeded(seed: int, device: Device) -> Iterator[None]:
+    """Fixes PyTorch's random choices, and gives the caller's state back afterwards."""
+    with torch.random.fork_rng([device.place] if device.is_gpu else []):
+        torch.manual_seed(seed)
+        yield
+
+
 def train(
-    network: Network,
-    slices: Slices,
+    network: nn.Module,
+    examples: Examples,
+    objective: Objective,
     recipe: Recipe,
     device: Device,
     validate: Callable[[], dict[str, float]],
     checkpoint: Checkpoint | None,
 ) -> History:
-    """Trains in place with Adam, and returns a row of figures for each epoch."""
+    """Trains in place, and returns a row of figures for each epoch."""
     device.adopt(network)
-    optimizer = torch.optim.Adam([p for p in network.parameters() if p.requires_grad], fused=True)
+    optimizer = objective.optimizer(network)
     history = checkpoint.resume(network, optimizer) if checkpoint else []
-    epochs, steps = range(len(history), recipe.epochs), slices.batches_per_epoch(recipe.batch_size)
-    batches = slices.batches(
-        epochs, recipe.batch_size, recipe.seed, recipe.workers, pin=device.place.type == "cuda"
+    steps = [math.ceil(count / recipe.batch_size) for count in recipe.draws]
+    done, total = sum(steps[: len(history)]), sum(steps)
+    batches = examples.batches(
+        recipe.draws, recipe.batch_size, recipe.seed, len(history), recipe.workers, device.is_gpu
     )
     hidden = None if recipe.progress is None else not recipe.progress
-    total = recipe.epochs * steps
-    with tqdm(total=total, initial=len(history) * steps, unit="batch", disable=hidden) as bar:
-        for epoch in epochs:
-            bar.set_description(f"epoch {epoch + 1}/{recipe.epochs}")
+    with tqdm(total=total, initial=done, unit="batch", disable=hidden) as bar:
+        for epoch in range(len(history), len(steps)):
+            bar.set_description(f"epoch {epoch + 1}/{len(steps)}")
             torch.manual_seed(recipe.seed + epoch)  # dropout then repeats after a resume
-            rates = [recipe.rate_at((epoch * steps + step + 0.5) / total) for step in range(steps)]
-            row = _epoch(network, optimizer, batches, rates, recipe, device, bar.update)
+            rates = [recipe.rate_at((done + step + 0.5) / total) for step in range(steps[epoch])]
+            row = _epoch(network, optimizer, objective, batches, rates, device, bar.update)
+            if not math.isfinite(row["loss"]):
+                raise ValueError(
+                    f"training diverged; use a learning_rate below {recipe.learning_rate}"
+                )
+            done += steps[epoch]
             history.append({"epoch": epoch + 1, **row, **validate()})
-            bar.set_postfix({k: v for k, v in history[-1].items() if k.endswith("accuracy")})
+            bar.set_postfix({k: v for k, v in history[-1].items() if k.endswith(objective.measure)})
             if checkpoint:
                 checkpoint.save(network, optimizer, history)
     network.eval()
@@ -69,35 +84,31 @@ def train(
 
 
 def _epoch(
-    network: Network,
+    network: nn.Module,
     optimizer: torch.optim.Optimizer,
+    objective: Objective,
     batches: Iterator[list[Tensor]],
     rates: list[float],
-    recipe: Recipe,
     device: Device,
     on_step: Callable[[], object],
 ) -> dict[str, float]:
     network.train()
-    weights = torch.tensor(recipe.class_weights, device=device.place)
     sums = torch.zeros(2, device=device.place)  # read once, so that a GPU is not stopped each step
     seen, waiting, start = 0, 0.0, time.perf_counter()
     for rate in rates:
         asked = time.perf_counter()
         images, targets = next(batches)
         waiting += time.perf_counter() - asked
-        targets = targets.to(device.place, non_blocking=True)
         with device.autocast():
             logits = network(device.send(images))
-        losses = cross_entropy(logits, targets, reduction="none")
-        optimizer.param_groups[0]["lr"] = rate
+        loss, figures = objective(logits, targets.to(device.place, non_blocking=True))
+        for group in optimizer.param_groups:
+            group["lr"] = rate * group.get(RATE_SHARE, 1)
         optimizer.zero_grad()
-        (losses * weights[targets]).mean().backward()
+        loss.backward()
         optimizer.step()
-        sums += torch.stack([losses.detach().sum(), (logits.argmax(1) == targets).sum()])
+        sums += figures
         seen += len(targets)
         on_step()
-    loss, accuracy = (sums / seen).tolist()
-    if not math.isfinite(loss):
-        raise ValueError(f"training diverged; use a learning_rate below {recipe.learning_rate}")
-    seconds = time.perf_counter() - start
-    return {"loss": loss, "accuracy": accuracy, "seconds": seconds, "seconds_waiting": waiting}
+    means = dict(zip(("loss", objective.measure), (sums / seen).tolist(), strict=True))
+    return means | {"seconds": time.perf_counter() - start, "seconds_waiting": waiting}

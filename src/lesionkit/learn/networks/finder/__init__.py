@@ -1,1 +1,1 @@
-"""Trains the "t1ce" model of `find_tumor`."""
+"""Trains the models of `find_tumor`."""

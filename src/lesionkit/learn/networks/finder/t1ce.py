@@ -1,6 +1,6 @@
-"""From images with true masks to a model."""
+"""From heads with true masks to a "t1ce" model."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,17 +10,19 @@ from lesionkit.core.images import Image
 from lesionkit.core.parameters import spacing_of
 from lesionkit.finding import views
 from lesionkit.finding.model import INPUTS, Model
+from lesionkit.finding.network import Design
 from lesionkit.finding.organs import isolate
 from lesionkit.finding.scans import Orientation, gray_levels
-from lesionkit.learn.networks.finder.batches import Example, locator_batches, outliner_batches
-from lesionkit.learn.networks.finder.torch_network import TrainableNetwork, fit
-from lesionkit.learn.networks.torch_setup import share_threads
+from lesionkit.learn.networks.checkpoints import History
+from lesionkit.learn.networks.finder.fitting import Lesson, Run, digest_of, fit
+from lesionkit.learn.networks.finder.heads import CloseUps, Example, WholeHeads
+from lesionkit.learn.networks.objectives import Outlines
 from lesionkit.ops.color import gray_stack
 
-#: The channels of each level, the batches, and the share of the steps.
+#: The channels of each level, the views, and the share of the steps.
 _RECIPES = {
-    "locator": ((16, 32, 64, 96), locator_batches, 0.6),
-    "outliner": ((16, 32, 48, 64), outliner_batches, 0.4),
+    "locator": ((16, 32, 64, 96), WholeHeads, 0.6),
+    "outliner": ((16, 32, 48, 64), CloseUps, 0.4),
 }
 #: Of a volume's slices without tumour, one in this many is used.
 _HEALTHY_STRIDE = 4
@@ -29,25 +31,20 @@ _HEALTHY_STRIDE = 4
 def train(
     examples: Sequence[Example],
     steps: int,
-    seed: int = 0,
+    run: Run,
     credit: str = "",
-    on_step: Callable[[], None] = lambda: None,
-) -> Model:
-    """`steps` batches are shared between the two networks."""
+    held_out: Sequence[Example] = (),
+) -> tuple[Model, dict[str, History]]:
+    """The model, and the history of each of the two networks, which share `steps` batches."""
     if not any(example.has_tumor for example in examples):
         raise ValueError("no mask marks a tumour in a head; give masks that are non-zero inside it")
-    share_threads()
-    random = np.random.default_rng(seed)
-    locator, outliner = (
-        fit(
-            TrainableNetwork(INPUTS[role], widths, random),
-            batches(examples, random),
-            max(round(share * steps), 1),
-            on_step,
-        )
-        for role, (widths, batches, share) in _RECIPES.items()
-    )
-    return Model(locator, outliner, credit)
+    digest = digest_of("t1ce", (array for each in examples for array in (each.view, each.mask)))
+    networks, histories = {}, {}
+    for role, (widths, shown, share) in _RECIPES.items():
+        design, objective = Design(INPUTS[role], widths), Outlines(per_image=True)
+        lesson = Lesson(role, design, objective, shown(examples), digest, shown(held_out))
+        networks[role], histories[role] = fit(lesson, max(round(share * steps), 1), run)
+    return Model(networks["locator"], networks["outliner"], credit), histories
 
 
 def examples_in(scan: Image, truth: Image) -> Iterator[Example]:
