@@ -9,6 +9,8 @@ endif()
 option(LESIONKIT_PYTHON "Build the Python modules" OFF)
 option(LESIONKIT_CUDA "Build the CUDA module if nvcc is found" ON)
 option(LESIONKIT_AVX512 "On x86-64, build the AVX-512 kernels too" ON)
+set(LESIONKIT_ONE_ISA "" CACHE STRING
+  "For quick checks: build avx2 or avx512 alone, in place of the baseline kernels")
 option(LESIONKIT_WERROR "Treat compiler warnings as errors" OFF)
 set(LESIONKIT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

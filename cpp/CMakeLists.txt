@@ -21,7 +21,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 warns about deliberately undefined operands in its own AVX-512 header.
   list(APPEND flags_avx512 -Wno-maybe-uninitialized -Wno-uninitialized)
 endif()
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(LESIONKIT_ONE_ISA)
+  set(flags_baseline ${flags_${LESIONKIT_ONE_ISA}})
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND isas avx2)
   if(LESIONKIT_AVX512)
     list(APPEND isas avx512)

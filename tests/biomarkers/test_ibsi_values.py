@@ -8,19 +8,11 @@ import pytest
 
 import lesionkit as lk
 from support.engines import CPU_ENGINES, REFERENCE
+from support.ibsi import AGGREGATIONS
 from support.images import DATA, needs_scans
 
 pytestmark = needs_scans
 
-#: By the end of a tag: the options for that aggregation.
-AGGREGATIONS = {
-    "2D_avg": {"slice_axis": 0},
-    "2D_comb": {"slice_axis": 0, "aggregate": "merge"},
-    "2_5D_avg": {"slice_axis": 0, "merge_slices": True},
-    "2_5D_comb": {"slice_axis": 0, "merge_slices": True, "aggregate": "merge"},
-    "3D_avg": {},
-    "3D_comb": {"aggregate": "merge"},
-}
 CONFIGURATIONS = {
     "A": {"value_range": (-500, 400), "bin_width": 25},
     "B": {"value_range": (-500, 400), "levels": 32, "resample": (3, 2, 2)},

@@ -18,7 +18,7 @@ from lesionkit.biomarkers.autocorrelation import autocorrelation
 from lesionkit.biomarkers.families import TAGS
 from lesionkit.biomarkers.surroundings import peaks
 from lesionkit.core.backends import CPU, REFERENCE
-from lesionkit.reference.shapes import ShapeColumn
+from lesionkit.reference.shapes.measures import ShapeColumn
 from support.images import DATA, needs_scans, scene
 from support.shapes import MASKS, brick, ellipsoid, ragged, region_of, spacing_for
 

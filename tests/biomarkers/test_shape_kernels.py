@@ -5,41 +5,41 @@ import pytest
 
 from lesionkit import _cpu
 from lesionkit.core.backends import CPU, REFERENCE
-from lesionkit.reference import shapes, shapes_pairs
-from lesionkit.reference.shapes import MassColumn, PatternColumn, PeakColumn, ShapeColumn
+from lesionkit.reference.shapes import measures, pairs
+from lesionkit.reference.shapes.measures import MassColumn, PatternColumn, PeakColumn, ShapeColumn
 from support.engines import cpu_settings
 from support.images import DTYPES, blobs, layouts, scene
 from support.shapes import MASKS, ragged, spacing_for
 
 
 def shape_of(backend, masks, spacing, enclose=True):
-    patterns = np.full((len(masks), shapes.PATTERNS, PatternColumn.COUNT), -1)
+    patterns = np.full((len(masks), measures.PATTERNS, PatternColumn.COUNT), -1)
     out = np.zeros((len(masks), ShapeColumn.COUNT))
-    backend.run(shapes.measure_shape, masks, spacing, enclose, patterns, out)
+    backend.run(measures.measure_shape, masks, spacing, enclose, patterns, out)
     return patterns, out
 
 
 def diameters_of(backend, masks, spacing):
     out = np.full((len(masks), 3), -1.0)
-    backend.run(shapes.plane_diameters, masks, spacing, out)
+    backend.run(measures.plane_diameters, masks, spacing, out)
     return out
 
 
 def mass_of(backend, images, masks):
     out = np.full((len(masks), MassColumn.COUNT), -1.0)
-    backend.run(shapes.measure_mass, images, masks, out)
+    backend.run(measures.measure_mass, images, masks, out)
     return out
 
 
 def peaks_of(backend, images, masks, origin, spacing, radius=6.2):
     out = np.zeros((len(masks), PeakColumn.COUNT))
-    backend.run(shapes.sphere_peaks, images, masks, origin, spacing, radius, out)
+    backend.run(measures.sphere_peaks, images, masks, origin, spacing, radius, out)
     return out
 
 
 def autocorrelation_of(backend, images, masks, spacing):
-    out = np.zeros((len(masks), shapes_pairs.AutocorrelationColumn.COUNT))
-    backend.run(shapes_pairs.autocorrelation, images, masks, spacing, out)
+    out = np.zeros((len(masks), pairs.AutocorrelationColumn.COUNT))
+    backend.run(pairs.autocorrelation, images, masks, spacing, out)
     return out
 
 
@@ -138,7 +138,7 @@ def all_measures(image, mask):
         mass_of(CPU, images, masks),
         peaks_of(CPU, images, masks, (0,) * mask.ndim, spacing, 3.0),
     ]
-    if max(mask.shape) <= shapes_pairs.LONGEST_KERNEL_SIDE:
+    if max(mask.shape) <= pairs.LONGEST_KERNEL_SIDE:
         tables.append(autocorrelation_of(CPU, images, masks, spacing))
     return [table.tobytes() for table in tables]
 

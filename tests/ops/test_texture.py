@@ -9,28 +9,21 @@ from hypothesis import strategies as st
 import lesionkit as lk
 from lesionkit.texture import FEATURES
 from support.engines import KERNEL_ENGINES, REFERENCE
+from support.ibsi import AGGREGATIONS
 from support.images import DATA, blobs, needs_scans, scene
 
 H = np.array([[0, 0, 1, 1], [0, 0, 1, 1], [0, 2, 2, 2], [2, 2, 3, 3]], np.uint8)
-IBSI_AGGREGATIONS = {
-    "2D_avg": {"slice_axis": 0},
-    "2D_comb": {"slice_axis": 0, "aggregate": "merge"},
-    "2_5D_avg": {"slice_axis": 0, "merge_slices": True},
-    "2_5D_comb": {"slice_axis": 0, "merge_slices": True, "aggregate": "merge"},
-    "3D_avg": {},
-    "3D_comb": {"aggregate": "merge"},
-}
 
 
 @needs_scans
-@pytest.mark.parametrize("aggregation", IBSI_AGGREGATIONS)
+@pytest.mark.parametrize("aggregation", AGGREGATIONS)
 def test_the_ibsi_phantom(engine, aggregation):
     with (DATA / "ibsi/reference_values.csv").open() as file:
         rows = [r for r in csv.DictReader(file, delimiter=";") if r["tag"].startswith("cm_")]
     expected = [float(r["reference value"]) for r in rows if r["tag"].endswith(f"_{aggregation}")]
     image, mask = lk.read(DATA / "ibsi/phantom.nii.gz"), lk.read_mask(DATA / "ibsi/mask.nii.gz")
     found = engine.glcm_features(
-        image, features="all", mask=mask, bin_width=1, **IBSI_AGGREGATIONS[aggregation]
+        image, features="all", mask=mask, bin_width=1, **AGGREGATIONS[aggregation]
     )
     assert [float(f"{value:.3g}") for value in found.values()] == expected
 

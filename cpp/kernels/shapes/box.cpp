@@ -1,6 +1,6 @@
 // Searches for the box of least volume: it tries an even spread of frames, and then turns the best
 // of them by ever smaller steps. Each lane tries one frame. The order of the arithmetic is that of
-// reference/shapes_box.py, so that both make the same choices.
+// reference/shapes/box.py, so that both make the same choices.
 #include "kernels/shapes/steps.hpp"
 
 namespace lk::LK_ISA {

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lesionkit.core.types import Array
-from lesionkit.reference import shapes_hull
-from lesionkit.reference.shapes import CORNERS, PATTERNS, PatternColumn
+from lesionkit.reference.shapes import hull
+from lesionkit.reference.shapes.measures import CORNERS, PATTERNS, PatternColumn
 
 Point = tuple[int, ...]
 Loop = tuple[Point, ...]
@@ -69,7 +69,7 @@ def area_and_perimeter(patterns: Array, spacing: tuple[float, ...]) -> tuple[flo
 
 @functools.lru_cache(maxsize=16)
 def _areas(spacing: tuple[float, ...], pyradiomics: bool) -> Array:
-    return shapes_hull.areas(_mesh(pyradiomics).normals, np.array(spacing)).sum(axis=1)
+    return hull.areas(_mesh(pyradiomics).normals, np.array(spacing)).sum(axis=1)
 
 
 @functools.cache
@@ -82,7 +82,7 @@ def _mesh(pyradiomics: bool) -> Mesh:
             loops = _loops(pattern)
         found = [triangle for loop in loops for triangle in _fan(loop)]
         triangles[pattern, : len(found)] = found
-    normals = shapes_hull.normals(triangles)
+    normals = hull.normals(triangles)
     # Each triangle spans a tetrahedron with the origin, which is one voxel before the mask's first.
     volumes = np.empty((PATTERNS, PatternColumn.COUNT), np.int64)
     volumes[:, PatternColumn.CUBES] = (normals * triangles[:, :, 0]).sum(axis=(1, 2))

@@ -7,8 +7,8 @@ import numpy as np
 from lesionkit.biomarkers import meshes
 from lesionkit.biomarkers.region import Region
 from lesionkit.core.types import Array
-from lesionkit.reference import shapes
-from lesionkit.reference.shapes import MassColumn, PatternColumn, ShapeColumn
+from lesionkit.reference.shapes import measures
+from lesionkit.reference.shapes.measures import MassColumn, PatternColumn, ShapeColumn
 
 _SOLID = (
     "morph_volume",
@@ -86,11 +86,11 @@ def features(region: Region) -> list[float]:
 
 
 def measure(region: Region, *, enclose: bool) -> tuple[Array, list[float]]:
-    """The table of patterns and the row of measures that `shapes.measure_shape` gives."""
-    patterns = np.empty((1, shapes.PATTERNS, PatternColumn.COUNT), np.int64)
+    """The table of patterns and the row of measures that `measures.measure_shape` gives."""
+    patterns = np.empty((1, measures.PATTERNS, PatternColumn.COUNT), np.int64)
     out = np.empty((1, ShapeColumn.COUNT))
     masks = region.shape_mask[None]
-    region.backend.run(shapes.measure_shape, masks, region.spacing, enclose, patterns, out)
+    region.backend.run(measures.measure_shape, masks, region.spacing, enclose, patterns, out)
     return patterns[0], out.tolist()[0]
 
 
@@ -121,7 +121,7 @@ def _three(row: list[float], first: int) -> list[float]:
 def _mean_and_shift(region: Region, shape: list[float]) -> tuple[float, float]:
     """The mean value, and the distance from the centroid to the centre of mass."""
     out = np.empty((1, MassColumn.COUNT))
-    region.backend.run(shapes.measure_mass, region.values[None], region.value_mask[None], out)
+    region.backend.run(measures.measure_mass, region.values[None], region.value_mask[None], out)
     mass = out.tolist()[0]
     total = mass[MassColumn.TOTAL]
     steps = (0.0, *region.spacing)[-3:]

@@ -7,8 +7,8 @@ import numpy as np
 from lesionkit.biomarkers import meshes
 from lesionkit.biomarkers.morphology import axis_lengths, circularity, measure, ratio, sphericity
 from lesionkit.biomarkers.region import Region
-from lesionkit.reference import shapes
-from lesionkit.reference.shapes import ShapeColumn
+from lesionkit.reference.shapes import measures
+from lesionkit.reference.shapes.measures import ShapeColumn
 
 
 def pyradiomics_features(region: Region) -> dict[str, float]:
@@ -34,7 +34,7 @@ def pyradiomics_features(region: Region) -> dict[str, float]:
         }
     volume, area = meshes.volume_and_area(patterns, region.spacing, pyradiomics=True)
     diameters = np.empty((1, 3))
-    region.backend.run(shapes.plane_diameters, region.shape_mask[None], region.spacing, diameters)
+    region.backend.run(measures.plane_diameters, region.shape_mask[None], region.spacing, diameters)
     at_one_z, at_one_y, at_one_x = diameters.tolist()[0]
     return {
         "Elongation": ratio(minor, major),

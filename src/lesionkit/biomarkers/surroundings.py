@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from lesionkit.biomarkers.region import Region
-from lesionkit.reference import shapes
-from lesionkit.reference.shapes import PeakColumn
+from lesionkit.reference.shapes import measures
+from lesionkit.reference.shapes.measures import PeakColumn
 
 #: Of a sphere of 1 cm³, in millimetres.
 _RADIUS = 10 * math.cbrt(3 / (4 * math.pi))
@@ -28,7 +28,7 @@ def peaks(region: Region) -> list[float]:
     out = np.empty((1, PeakColumn.COUNT))
     masks = region.value_mask[None]
     region.backend.run(
-        shapes.sphere_peaks, image[None], masks, origin, region.spacing, _RADIUS, out
+        measures.sphere_peaks, image[None], masks, origin, region.spacing, _RADIUS, out
     )
     row = out.tolist()[0]
     return [row[PeakColumn.AT_MAXIMUM], row[PeakColumn.HIGHEST]]

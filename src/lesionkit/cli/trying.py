@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from lesionkit.cli.options import (
-    Output,
-)
+from lesionkit.cli.options import Output
 from lesionkit.core import runtime
 
 

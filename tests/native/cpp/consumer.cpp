@@ -141,10 +141,52 @@ void check_analysis() {
       "Haar");
 }
 
+template <class T>
+void check_radiomics() {
+  const Picture<T> image = bands<T>(0);
+  Picture<std::uint8_t> mask;
+  std::ranges::fill(mask.values, 1);
+  const auto near = [](double value, double expected) {
+    return std::abs(value - expected) < 1e-9 * expected;
+  };
+
+  double statistics[lk::StatisticColumn::count];
+  lk::intensity_statistics(image.view(), mask.view(), {statistics, lk::StatisticColumn::count});
+  expect(near(statistics[lk::StatisticColumn::mean], (70 * 20 + 70 * 120 + 63 * 220.0) / width),
+         "statistics");
+
+  using lk::Family;
+  constexpr int contrast = 11, runs = 25 + 12, large_zones = 41 + 1, coarseness = 57, count = 62;
+  const double bins[] = {0, 0.01, 3};
+  double found[count];
+  lk::level_features(image.view(), mask.view(), mask.view(), {bins, 3},
+                     {{Family::glcm, Family::glrlm, Family::glszm, Family::ngtdm}, {}, true},
+                     {found, count});
+  const double pairs = height * (width - 1) + (height - 1) * (3 * width - 2);
+  expect(near(found[contrast], 2 * (3 * height - 2) / pairs), "merged GLCM");
+  const double diagonals = width + 3 * (height - 1);
+  expect(near(found[runs], (3 * height + width + 2 * diagonals) / (4 * pixels)), "runs");
+  expect(near(found[large_zones], height * height * (2 * 70 * 70 + 63 * 63) / 3.0), "zones");
+  const double along_an_edge = (height - 2) * 3 / 8.0 + 2 * 2 / 5.0;
+  expect(near(found[coarseness], width / (along_an_edge * (70 + 2 * 70 + 63))), "coarseness");
+
+  std::vector<std::int64_t> patterns(lk::cube_patterns * lk::PatternColumn::count);
+  double shape[lk::ShapeColumn::count];
+  lk::measure_shape(mask.view(), {0, 1, 1}, false, {patterns.data(), std::ssize(patterns)},
+                    {shape, lk::ShapeColumn::count});
+  expect(near(shape[lk::ShapeColumn::diameter], std::hypot(height - 1, width)), "diameter");
+
+  Picture<std::conditional_t<std::is_same_v<T, double>, double, float>> band;
+  lk::wavelet_bands(image.view(), {band.view()}, {0.5, 0.5}, {1, -1}, {0, 1, 1}, {1},
+                    lk::Border::nearest);
+  expect(band.matches(1e-4, [](Index, Index x) { return x % 70 == 69 ? 100 : 0; }), "wavelet band");
+}
+
 template <class... Types>
 void check_each() {
   (check_filters<Types>(), ...);
   (check_analysis<Types>(), ...);
+  (check_radiomics<Types>(), ...);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-"""Measures of a mask's shape, and of the values in and around it. These run on NumPy alone.
+"""Measures of a mask's shape, and of the values in and around it.
 
 A mask with two axes counts as one plane of a volume whose spacing along z is 0. Its mesh is that of
 marching cubes, whose vertices lie halfway between a voxel inside and one outside.
@@ -9,9 +9,9 @@ import itertools
 import numpy as np
 
 from lesionkit._native import cpu
-from lesionkit.reference import shapes_hull
-from lesionkit.reference.shapes_box import least_box
-from lesionkit.reference.shapes_ellipsoid import least_ellipsoid
+from lesionkit.reference.shapes import hull
+from lesionkit.reference.shapes.box import least_box
+from lesionkit.reference.shapes.ellipsoid import least_ellipsoid
 from lesionkit.reference.types import Array, Extent
 
 #: The corners of a cube of voxels. Corner i is bit i of the cube's pattern.
@@ -108,12 +108,12 @@ def _eigenvalues(matrix: Array, steps: Array) -> Array:
 
 
 def _measure_hull(solid: Array, steps: Array, enclose: bool, row: Array) -> None:
-    triangles = shapes_hull.hull_triangles(solid)
-    normals = shapes_hull.normals(triangles)
+    triangles = hull.hull_triangles(solid)
+    normals = hull.normals(triangles)
     corners = np.unique(triangles.reshape(-1, 3), axis=0)
-    row[ShapeColumn.DIAMETER] = shapes_hull.diameter(corners, steps)
+    row[ShapeColumn.DIAMETER] = hull.diameter(corners, steps)
     row[ShapeColumn.HULL_VOLUME] = (normals * triangles[:, 0]).sum() / 48 * steps.prod()
-    row[ShapeColumn.HULL_AREA] = shapes_hull.areas(normals, steps).sum()
+    row[ShapeColumn.HULL_AREA] = hull.areas(normals, steps).sum()
     if enclose:
         centred = corners / 2 - (corners.min(axis=0) + corners.max(axis=0)) / 4
         row[ShapeColumn.BOX :][:3] = least_box(centred * steps)
@@ -126,10 +126,10 @@ def plane_diameters(masks: Array, spacing: tuple[float, ...], out: Array) -> Non
     `out` is (count, 3), and 0 for an empty mask.
     """
     for mask, row in zip(masks, out, strict=True):
-        points = shapes_hull.mesh_vertices(_as_volume(mask != 0))
+        points = hull.mesh_vertices(_as_volume(mask != 0))
         for axis, levels in enumerate(points.T):
             planes = (points[levels == level] for level in np.unique(levels))
-            widths = (shapes_hull.diameter(plane, _along_three(spacing)) for plane in planes)
+            widths = (hull.diameter(plane, _along_three(spacing)) for plane in planes)
             row[axis] = max(widths, default=0)
 
 

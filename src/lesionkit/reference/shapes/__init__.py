@@ -1,0 +1,1 @@
+"""The definitions behind the morphological features, for NumPy alone."""
