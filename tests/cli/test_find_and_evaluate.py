@@ -8,6 +8,7 @@ import lesionkit as lk
 from lesionkit.cohort.runner import run_cohort
 from lesionkit.cohort.scoring import summarize_scores
 from lesionkit.cohort.tasks.finding import EvaluateTask, FindTask
+from lesionkit.finding.model import SHIPPED
 from support.cohorts import read_rows, write_cohort
 from support.lesions import film, scan
 from support.processes import run_command
@@ -145,7 +146,7 @@ def test_images_are_not_taken_for_their_own_predictions(manifest, tmp_path):
         (["find", "-m", "t1ce", "--point", "3;4"], "--point must be 2 or 3 numbers"),
         (["find", "-m", "t1ce", "--spacing", "0"], "--spacing must be greater than 0"),
         (["find", "-m", "t1ce", "--model", "index.csv"], "as a model"),
-        (["find", "-m", "flair", "--model", "index.csv"], "only t1ce"),
+        (["find", "-m", "flair", "--model", SHIPPED], "only t1ce"),
         (["train-finder"], "--output must end in .npz"),
     ],
 )

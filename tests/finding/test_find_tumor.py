@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import lesionkit as lk
+from lesionkit.finding.model import SHIPPED
 from support.images import DATA, layouts, needs_scans
 from support.lesions import MODALITIES, film, scan, stripped_brain
 from support.processes import run_python
@@ -254,7 +255,8 @@ def test_it_needs_only_numpy_and_loads_on_first_use():
         ((40, 40), "t1ce", {"box": (50, 5, 60, 9)}, ValueError, "box .* holds no pixel"),
         ((40, 40), "t1ce", {"box": 5}, ValueError, r"box must be \(start row"),
         ((40, 40), "t1ce", {"box": (1, 1, 5, 5), "point": (2, 2)}, ValueError, "not both"),
-        ((40, 40), "flair", {"model": "a.npz"}, ValueError, "only 't1ce'"),
+        ((40, 40), "flair", {"model": SHIPPED}, ValueError, "only t1ce"),
+        ((40, 40), None, {}, ValueError, "modality must be one of"),
         ((40, 40), "t1ce", {"model": 3}, TypeError, "model must be the path"),
     ],
 )

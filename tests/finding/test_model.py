@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -28,6 +30,22 @@ def test_a_saved_model_gives_the_same_result(tmp_path):
     assert copied.candidates[0].score == lk.find_tumor(image, "t1ce").candidates[0].score
 
 
+@pytest.mark.parametrize(
+    ("hint", "score", "size"),
+    [
+        ({}, 0.9427861, 409),
+        ({"point": (79, 85)}, 0.9422366, 410),
+        ({"box": (68, 73, 91, 97)}, 0.9387923, 407),
+    ],
+)
+def test_a_model_of_format_1_keeps_its_results(hint, score, size):
+    """The file was trained on phantoms, and these figures taken, before there was a format 2."""
+    image, path = lk.phantom((128, 128), seed=99).image, Path(__file__).parent / "saved/t1ce-1.npz"
+    best = lk.find_tumor(image, "t1ce", model=path, **hint).candidates[0]
+    assert (best.size, best.box) == (size, (68, 73, 91, 96))
+    assert best.score == pytest.approx(score, abs=1e-5)
+
+
 def test_a_changed_file_is_read_again(tmp_path):
     image, path = scan("t1ce")[0], altered(tmp_path / "m.npz")
     assert lk.find_tumor(image, "t1ce", model=path).mask.any()
@@ -38,7 +56,7 @@ def test_a_changed_file_is_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format": 2}, "format 2.*upgrade"),
+        ({"format": 3}, "format 3.*upgrade"),
         ({"format": None}, "no array 'format'"),
         ({"outliner.up2.bias": None}, "no array 'outliner.up2.bias'"),
         ({"locator.middle.weights": np.zeros((2, 2))}, "locator.middle has shape"),

@@ -1,7 +1,8 @@
 """The commands that find tumours and score methods."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from lesionkit.cli.options import (
     Format,
@@ -19,6 +20,9 @@ from lesionkit.cli.parsing import Argument, Option
 from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method
 
+if TYPE_CHECKING:
+    from lesionkit.cohort.cases import Choices
+
 Manifest = Annotated[
     Path,
     Argument(
@@ -29,7 +33,7 @@ Manifest = Annotated[
 ]
 ModelFile = Annotated[
     Path | None,
-    Option(help="For t1ce, a model from train-finder.", exists=True, dir_okay=False),
+    Option(help="A model from train-finder. It needs no modality.", exists=True, dir_okay=False),
 ]
 
 
@@ -73,7 +77,7 @@ def find(
         numbers_in("--box", box, (4, 6)),
     )
     choices = choices_of(volume, spacing, mask_name, masks="scored", takes_modality=True)
-    run_and_report(task, inputs, output, jobs, scheduler, choices, mask_format)
+    run_and_report(task, inputs, output, jobs, scheduler, _for(model, choices), mask_format)
 
 
 def evaluate(
@@ -121,7 +125,21 @@ def evaluate(
 
     task = EvaluateTask(method, _absolute(predictions), _absolute(model), prediction_name)
     choices = choices_of(volume, spacing, mask_name, takes_modality=task.searches)
-    run_and_report(task, [manifest], output, jobs, scheduler, choices)
+    run_and_report(task, [manifest], output, jobs, scheduler, _for(model, choices))
+
+
+def _for(model: Path | None, choices: "Choices") -> "Choices":
+    """With the sequences that a segmenter takes from a manifest."""
+    if model is None:
+        return choices
+    from lesionkit.finding.model import Segmenter, load
+
+    trained = load(model)
+    return (
+        replace(choices, sequences=trained.purpose.sequences)
+        if isinstance(trained, Segmenter)
+        else choices
+    )
 
 
 def _absolute(path: Path | None) -> str | None:

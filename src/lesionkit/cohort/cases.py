@@ -28,6 +28,7 @@ class Case:
         mask_name: Which of the mask's segments to take.
         spacing: Millimetres that override the files' own: one number, or one for each axis.
         modality: What its row of a manifest says that it is to be searched as.
+        sequences: The paths of its further sequences, for a model that takes several.
         is_mask_found: True if the mask lay beside the scan, and nobody named it.
         may_be_a_mask: True if it lay among other files, and only its name says that it is a scan.
         problem: Why it cannot be done, if that is known before it is read.
@@ -46,13 +47,14 @@ class Case:
     mask_name: str | None = None
     spacing: tuple[float, ...] | None = None
     modality: str | None = None
+    sequences: tuple[str, ...] = ()
     is_mask_found: bool = field(default=False, compare=False)
     may_be_a_mask: bool = field(default=False, compare=False)
     problem: str | None = field(default=None, compare=False)
 
     @property
-    def paths(self) -> tuple[str, str | None, str | None]:
-        return self.image, self.mask, self.prediction
+    def paths(self) -> tuple[str | None, ...]:
+        return self.image, self.mask, self.prediction, *self.sequences
 
     @property
     def title(self) -> str:
@@ -87,6 +89,7 @@ class Choices:
 
     Attributes:
         takes_modality: True if the command heeds a manifest's modality column.
+        sequences: The names of those that a model takes, which are columns of a manifest.
         tell: Takes each line that the user should read about how the inputs were understood.
     """
 
@@ -97,6 +100,7 @@ class Choices:
     masks: MaskUse = "measured"
     takes_modality: bool = False
     tell: Callable[[str], None] = field(default=lambda line: None, compare=False)
+    sequences: tuple[str, ...] = ()
 
     def applied_to(self, case: Case) -> Case:
         mask = case.mask or (None if self.mask is None else str(self.mask.absolute()))

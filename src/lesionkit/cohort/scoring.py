@@ -9,6 +9,8 @@ from lesionkit.core.images import Image
 from lesionkit.core.types import Array
 from lesionkit.ops.scores import dice, hausdorff, iou
 
+#: Before the name of each label of a segmenter that has several.
+DICE_OF_A_LABEL = "dice_of_"
 _RESAMPLES = 2000
 
 
@@ -38,7 +40,22 @@ def summarize_scores(rows: Sequence[Row]) -> list[Row]:
     groups = [("all", scored)] + [
         (name, [r for r in scored if r["label"] == name]) for name in labels
     ]
-    return [_summary(name, group) for name, group in groups if group]
+    columns = [*dict.fromkeys(c for row in scored for c in row if c.startswith(DICE_OF_A_LABEL))]
+    return [_summary(name, group) | _means(columns, group) for name, group in groups if group]
+
+
+def summarize_dice(scores: Sequence[tuple[str, float]]) -> Row:
+    """The mean of (patient, Dice) pairs, with its interval."""
+    if not scores:
+        return {"cases": 0, "patients": 0} | dict.fromkeys(("dice", "dice_low", "dice_high"))
+    names, patients = np.unique([patient for patient, _ in scores], return_inverse=True)
+    estimate = _estimate("dice", np.mean, [value for _, value in scores], patients)
+    return {"cases": len(scores), "patients": len(names)} | estimate
+
+
+def _means(columns: list[str], rows: list[Row]) -> Row:
+    values = {c: [row[c] for row in rows if row.get(c) is not None] for c in columns}
+    return {column: float(np.mean(known)) if known else None for column, known in values.items()}
 
 
 def _summary(name: str, rows: list[Row]) -> Row:

@@ -1,7 +1,7 @@
 """`find_tumor`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
 from lesionkit.core import checks as check
@@ -17,8 +17,8 @@ ModalityName = Literal["t1ce", "flair", "mammogram"]
 
 
 def find_tumor(
-    image: ArrayT,
-    modality: ModalityName,
+    image: ArrayT | Mapping[str, ArrayT],
+    modality: ModalityName | None = None,
     *,
     spacing: Spacing = None,
     point: Sequence[float] | None = None,
@@ -33,14 +33,17 @@ def find_tumor(
 
     Args:
         image: A slice or volume. The result of `read` is turned upright by its geometry. A bare
-            slice is taken as upright, and a bare volume as axial slices.
+            slice is taken as upright, and a bare volume as axial slices. For a `model` of several
+            sequences, a dict of them by name, all on one grid.
         modality: "t1ce" for contrast-enhanced T1 of the head, "flair" for FLAIR without the skull
-            (the mask includes oedema), or "mammogram" for masses on a whole film.
+            (the mask includes oedema), or "mammogram" for masses on a whole film. A `model`
+            needs none.
         spacing: Millimetres per pixel, in array axis order; by default the image's own.
         point: A click on the tumour, as array indices: (row, column) or (slice, row, column).
         box: A box around the tumour as `regions` gives it: the first index along each axis, then
             one past the last along each. The mask stays inside it.
-        model: For "t1ce", a file from `lesionkit train-finder` in place of the shipped model.
+        model: A file from `lesionkit train-finder`, for any organ and modality. A segmenter takes
+            the whole image, isolates no organ, and also gives `labels`.
 
     Returns:
         A `Finding`, with the mask and the candidates.
@@ -54,10 +57,23 @@ def find_tumor(
     """
     # Imported here, so that `import lesionkit` stays quick.
     from lesionkit.finding import modalities, scans, search
+    from lesionkit.finding.model import Segmenter, load
 
-    check.one_of("modality", modality, get_args(ModalityName))
+    if modality is not None or model is None:
+        check.one_of("modality", modality, get_args(ModalityName))
+    trained = load(model) if model is not None or modality == "t1ce" else None
+    if trained and modality and (fault := trained.objection_to(modality)):
+        raise ValueError(f"{fault}; omit the modality, or the model")
+    if isinstance(trained, Segmenter):
+        from lesionkit.finding.segmenter.search import find_with
+
+        return find_with(trained, image, spacing, point, box)
+
+    modality = modality or "t1ce"
+    if isinstance(image, Mapping):
+        raise TypeError(f"{modality!r} takes one image, not a dict of sequences; pass that image")
     stack = gray_stack(image, False, None, spacing)
-    description = modalities.describe(modality, stack.shape, model)
+    description = modalities.describe(modality, stack.shape, trained)
     hint = scans.hint_from(point, box, stack.layout)
     steps = scans.working_spacing(
         stack.shape, spacing_of(stack, spacing), description.field_of_view

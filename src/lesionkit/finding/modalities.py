@@ -1,14 +1,13 @@
 """The description of each modality."""
 
 import functools
-import os
 from dataclasses import replace
 
 from lesionkit.finding.flair.finder import FlairFinder
 from lesionkit.finding.flair.settings import FlairSettings
 from lesionkit.finding.mammogram.finder import MammogramFinder
 from lesionkit.finding.mammogram.settings import MammogramSettings
-from lesionkit.finding.model import load
+from lesionkit.finding.model import Model
 from lesionkit.finding.organs import OrganSettings
 from lesionkit.finding.search import Modality
 from lesionkit.finding.slices import SliceFinder
@@ -29,16 +28,14 @@ _MAMMOGRAM = Modality(
 )
 
 
-def describe(name: str, shape: tuple[int, ...], model: str | os.PathLike[str] | None) -> Modality:
-    """How to search an image of this shape."""
-    if name == "t1ce":
-        finder = functools.partial(T1ceFinder.examine, model=load(model), settings=T1ceSettings())
+def describe(name: str, shape: tuple[int, ...], model: Model | None) -> Modality:
+    """How to search an image of this shape. "t1ce" comes with a model, and no other does."""
+    if model is not None:
+        finder = functools.partial(T1ceFinder.examine, model=model, settings=T1ceSettings())
         slices = Modality(finder, field_of_view=250, candidates=3, findings=1)
         if len(shape) == 2:
             return slices
         return replace(slices, finder=functools.partial(SliceFinder.examine, modality=slices))
-    if model is not None:
-        raise ValueError(f"model is {model!r}, but only 't1ce' takes one, not {name!r}; omit it")
     if name == "mammogram" and len(shape) != 2:
         raise ValueError(f"a mammogram must be 2-D, but image has shape {shape}; pass one film")
     return _FLAIR if name == "flair" else _MAMMOGRAM

@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Generic, Literal, Protocol, Self, TypeVar
 
 import numpy as np
 
 from lesionkit.core.types import Array
 
+Architecture = Literal["unet", "segnet"]
+
 LEVELS = 4
+#: Every side of an input is a multiple of this.
+SIDE_MULTIPLE = 2**LEVELS
 
 
 class _Addable(Protocol):
@@ -27,6 +31,7 @@ class Design:
     widths: tuple[int, ...]
     outputs: int = 1
     axes: int = 2
+    architecture: Architecture = "unet"
 
     def layer_shapes(self) -> dict[str, tuple[int, ...]]:
         """The weights of each layer as (out, in, ...)."""
@@ -37,7 +42,7 @@ class Design:
             fine, coarse = widths[level - 1 : level + 1]
             shapes[f"down{level}"] = (coarse, fine, *wide)
             shapes[f"encode{level}"] = (coarse, coarse, *wide)
-            shapes[f"up{level}"] = (fine, coarse, *point)
+            shapes[f"up{level}"] = (fine, coarse, *(point if self.architecture == "unet" else wide))
             shapes[f"decode{level}"] = (fine, fine, *wide)
         shapes["middle"] = (widths[-1], widths[-1], *wide)
         return shapes | {"leave": (block * self.outputs, widths[0], *point)}
@@ -52,7 +57,8 @@ class Wiring(Generic[Maps]):
         """A map for each label. That of the background is 0 throughout, and is left out."""
         # Folding each 2 x 2 block into channels keeps the detail at a quarter of the cost.
         maps = self.layer("enter", self.fold(images))
-        return self.unfold(self.layer("leave", self._unet(maps)))
+        maps = self._unet(maps) if self.design.architecture == "unet" else self._segnet(maps)
+        return self.unfold(self.layer("leave", maps))
 
     def _unet(self, maps: Maps) -> Maps:
         skips = []
@@ -62,6 +68,19 @@ class Wiring(Generic[Maps]):
         maps = maps + self.layer("middle", maps)
         for level in range(LEVELS - 1, 0, -1):
             maps = skips.pop() + self.enlarge(self.layer(f"up{level}", maps))
+            maps = self.layer(f"decode{level}", maps)
+        return maps
+
+    def _segnet(self, maps: Maps) -> Maps:
+        """The way up is given no maps from the way down, but only where their maxima lay."""
+        places = []
+        for level in range(1, LEVELS):
+            maps, place = self.pool(maps)
+            places.append(place)
+            maps = self.layer(f"encode{level}", self.layer(f"down{level}", maps))
+        maps = self.layer("middle", maps)
+        for level in range(LEVELS - 1, 0, -1):
+            maps = self.unpool(self.layer(f"up{level}", maps), places.pop())
             maps = self.layer(f"decode{level}", maps)
         return maps
 
@@ -76,6 +95,13 @@ class Wiring(Generic[Maps]):
         raise NotImplementedError
 
     def enlarge(self, maps: Maps) -> Maps:
+        raise NotImplementedError
+
+    def pool(self, maps: Maps) -> tuple[Maps, Maps]:
+        """The maximum of each block, and its place."""
+        raise NotImplementedError
+
+    def unpool(self, maps: Maps, places: Maps) -> Maps:
         raise NotImplementedError
 
 
@@ -118,6 +144,16 @@ class Network(Wiring[Array]):
         for axis in range(self.design.axes, 0, -1):
             maps = maps.repeat(2, axis=axis)
         return maps
+
+    def pool(self, maps: Array) -> tuple[Array, Array]:
+        folded = self.fold(maps)
+        blocks = folded.reshape(len(maps), -1, *folded.shape[1:])
+        return blocks.max(axis=1), blocks.argmax(axis=1)
+
+    def unpool(self, maps: Array, places: Array) -> Array:
+        blocks = np.zeros((len(maps), 2**self.design.axes, *maps.shape[1:]), np.float32)
+        np.put_along_axis(blocks, places[:, None], maps[:, None], axis=1)
+        return self.unfold(blocks.reshape(-1, *maps.shape[1:]))
 
 
 def folding_order(axes: int) -> list[int]:

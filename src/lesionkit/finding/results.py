@@ -15,6 +15,7 @@ from lesionkit.core.images import ArrayT
 from lesionkit.core.images.opening import Place
 from lesionkit.core.sizes import Sizing
 from lesionkit.core.stack import Stack
+from lesionkit.core.types import Array
 from lesionkit.ops.regions import regions
 
 if TYPE_CHECKING:
@@ -35,12 +36,15 @@ class Canvas(NamedTuple):
         return cls(stack.shape, stack.layout.given, stack.framework, stack.grid, stack.place)
 
     def painted(self, parts: "list[Region]") -> Any:
-        mask, framework = np.zeros(self.shape, bool), self.framework
+        mask = np.zeros(self.shape, bool)
         for region in parts:
             mask[region.box] |= region.inside
-        mask = mask.reshape(self.given_shape)
+        return self.filled(mask)
+
+    def filled(self, values: Array) -> Any:
+        mask, framework = np.ascontiguousarray(values).reshape(self.given_shape), self.framework
         if not framework.on_host:
-            mask = framework.astype(framework.table(mask), bool)
+            mask = framework.astype(framework.table(mask), values.dtype)
         return self.place(framework.export(mask), self.grid)
 
 
@@ -107,12 +111,16 @@ class Finding(Generic[ArrayT]):
     Attributes:
         mask: True in the tumour, in the image's shape. It is empty if nothing is convincing.
         candidates: Best first, with those that did not convince.
-        image: The grey image that was searched.
+        image: The grey image that was searched. Of several sequences, it is the model's first.
+        labels: With a segmenter from `train-finder`, each pixel's label, or 0 outside the mask.
+        names: The name of each of that model's labels.
     """
 
     mask: ArrayT = field(repr=False)
     candidates: list[Candidate[ArrayT]]
     image: ArrayT = field(repr=False)
+    labels: ArrayT | None = field(default=None, repr=False)
+    names: dict[int, str] = field(default_factory=dict, repr=False)
 
     def plot(self, ax: Any = None) -> Any:
         """Draws the mask over the image, and returns the Matplotlib axes.

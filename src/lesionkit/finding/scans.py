@@ -34,6 +34,9 @@ class Orientation:
     def upright(self, array: Array) -> Array:
         return np.flip(array, self.flipped).transpose(self.order)
 
+    def as_stored(self, array: Array) -> Array:
+        return np.flip(array.transpose(np.argsort(self.order)), self.flipped)
+
     def upright_lengths(self, lengths: Array) -> Array:
         return np.take(lengths, self.order)
 
@@ -44,7 +47,7 @@ class Orientation:
     def stored(self, region: Region) -> Region:
         back = np.argsort(self.order)
         ends = np.sort([self._mirrored(corner[back]) for corner in corners(region.box)], axis=0)
-        inside = np.flip(region.inside.transpose(back), self.flipped)
+        inside = self.as_stored(region.inside)
         return Region(tuple(map(slice, *ends.tolist())), inside, region.score)
 
     def _mirrored(self, position: Array) -> Array:
@@ -54,7 +57,7 @@ class Orientation:
 
 def gray_levels(array: Array) -> Array:
     """The scan with finite values and a dark background."""
-    return _with_dark_padding(_finite(array))
+    return _with_dark_padding(finite(array))
 
 
 def _with_dark_padding(array: Array) -> Array:
@@ -68,16 +71,16 @@ def _with_dark_padding(array: Array) -> Array:
     return np.where(array == padding, low, array)
 
 
-def _finite(array: Array) -> Array:
+def finite(array: Array) -> Array:
     """Extreme scales are brought within float32. NaN and infinity are background."""
     if array.dtype.kind != "f":
         return array
     low, high = array.min(), array.max()
     if not (np.isfinite(low) and np.isfinite(high)):
-        finite = np.isfinite(array)
-        if not finite.any():
+        is_finite = np.isfinite(array)
+        if not is_finite.any():
             return np.zeros(array.shape, np.float32)
-        return _finite(np.where(finite, array, array[finite].min()))
+        return finite(np.where(is_finite, array, array[is_finite].min()))
     largest = max(-low, high) or 1
     if 1e-15 < largest < 1e15:
         return array

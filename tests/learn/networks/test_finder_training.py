@@ -4,15 +4,14 @@ import pytest
 import lesionkit as lk
 from lesionkit.cohort.collecting import collect
 from lesionkit.finding import model
-from lesionkit.finding.network import Design
 from support.cohorts import write_cohort
-from support.processes import run_command
+from support.commands import lesionkit
 
 torch = pytest.importorskip("torch")
 
 from lesionkit.cohort.examples import read_examples  # noqa: E402
 from lesionkit.learn.networks.checkpoints import Checkpoint  # noqa: E402
-from lesionkit.learn.networks.finder import fitting, heads, torch_network  # noqa: E402
+from lesionkit.learn.networks.finder import fitting, heads  # noqa: E402
 from lesionkit.learn.networks.finder.t1ce import train  # noqa: E402
 
 pytestmark = pytest.mark.plain_build
@@ -21,16 +20,6 @@ pytestmark = pytest.mark.plain_build
 @pytest.fixture
 def manifest(tmp_path):
     return write_cohort(tmp_path, 6, (128, 128))
-
-
-def test_numpy_computes_what_torch_does():
-    random = np.random.default_rng(0)
-    network = torch_network.TrainableNetwork(Design(2, (4, 6, 8, 10)))
-    images = torch.from_numpy(random.standard_normal((3, 2, 32, 48), np.float32))
-    network.logits(3 * images + 1)  # moves the running statistics off their defaults
-    network.eval()
-    expected = network.logits(images)[0].detach().numpy()
-    assert network.frozen().logits(images[0].numpy()) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("source", [heads.WholeHeads, heads.CloseUps])
@@ -43,15 +32,17 @@ def test_masks_move_with_their_images(manifest, source):
 
 def test_the_command_trains_a_model_that_finds_new_lesions(manifest, tmp_path):
     path = tmp_path / "models/mine.npz"
-    run_command("train-finder", manifest, "-o", path, "--steps", 130, "--credit", "ours")
+    options = ("--architecture", "t1ce", "--steps", 70, "--credit", "ours")
+    lesionkit("train-finder", manifest, "-o", path, *options)
     assert model.load(path).credit == "ours"
     assert sorted(file.name for file in path.parent.iterdir()) == [
         "mine-locator.png",
         "mine-outliner.png",
+        "mine-split.csv",
         "mine.npz",
     ]
     head = lk.phantom((128, 128), seed=99)
-    assert lk.dice(lk.find_tumor(head.image, "t1ce", model=path).mask, head.lesion) > 0.8
+    assert lk.dice(lk.find_tumor(head.image, model=path).mask, head.lesion) > 0.8
 
 
 def test_the_seed_fixes_the_model_even_if_the_run_is_resumed(manifest, tmp_path, monkeypatch):

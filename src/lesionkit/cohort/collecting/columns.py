@@ -47,6 +47,16 @@ def patient_column(rows: Rows) -> str | None:
     return None
 
 
+def sequence_columns(manifest: Path, rows: Rows, names: tuple[str, ...]) -> list[str]:
+    """Each has the column of its name. The first may have the column `image` instead."""
+    if absent := [name for name in names[1:] if name not in rows[0]]:
+        raise ValueError(
+            f"{manifest} has no column {_listed(absent)}; the sequences are {', '.join(names)}, "
+            "and each but the first needs a column of its name"
+        )
+    return [names[0] if names and names[0] in rows[0] else "image", *names[1:]]
+
+
 def mask_column(manifest: Path, rows: Rows, choices: Choices) -> str | None:
     """Raises if the masks may be in a column that would be passed over."""
     if any(row.get("mask") for row in rows):
@@ -72,6 +82,7 @@ def mask_column(manifest: Path, rows: Rows, choices: Choices) -> str | None:
         )
     known = {
         "label",
+        *choices.sequences,
         patient_column(rows),
         *(_OF_RESULTS if {"name", "error"} <= set(names) else ()),
     }

@@ -27,11 +27,17 @@ def cases_in(path: Path, choices: Choices) -> Iterator[Case]:
     if rejected := len(rows) - len(kept):
         choices.tell(f"Left out {counted(rejected, 'rejected row')} of {path}.")
     series_in = functools.cache(_SeriesOfAFolder)
+    first, *others = columns.sequence_columns(path, rows, choices.sequences)
     for row in kept:
-        image = resolve(path, row["image"])
-        case = Case(absolute(image), row["image"])
-        if row.get("series") and image.is_dir():
+        shown = row[first] or row["image"]
+        image = resolve(path, shown)
+        case = Case(absolute(image), shown)
+        if first == "image" and row.get("series") and image.is_dir():
             case = series_in(image).chosen(case, row["series"])
+        if empty := [name for name in (first, *others) if not row[name]]:
+            case = replace(
+                case, problem=f"its row has no {empty[0]}; fill that in, or drop the row"
+            )
         yield replace(
             case,
             mask=absolute(resolve(path, row[mask])) if mask and row[mask] else None,
@@ -40,6 +46,7 @@ def cases_in(path: Path, choices: Choices) -> Iterator[Case]:
             volume=int(float(row["volume_index"])) if row.get("volume_index") else None,
             mask_name=None if mask == "mask_name" else row.get("mask_name") or None,
             modality=row.get("modality") or None,
+            sequences=tuple(absolute(resolve(path, row[name])) for name in others if row[name]),
         )
 
 

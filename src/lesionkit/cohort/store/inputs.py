@@ -36,8 +36,10 @@ def digest(value: Any) -> str:
 
 def _files_of(case: Case) -> list[list[Path]]:
     image = list(map(Path, case.files)) or list(_files_at(Path(case.image), are_segments=False))
-    masks = (case.mask, case.prediction)
-    return [image, *([*_files_at(Path(path), are_segments=True)] if path else [] for path in masks)]
+    paths = (case.mask, case.prediction)
+    masks = ([*_files_at(Path(path), are_segments=True)] if path else [] for path in paths)
+    others = ([*_files_at(Path(path), are_segments=False)] for path in case.sequences)
+    return [image, *masks, *others]
 
 
 def _files_at(path: Path, are_segments: bool) -> Iterator[Path]:

@@ -16,8 +16,9 @@ from lesionkit.cohort.scoring import all_scores, summarize_scores
 from lesionkit.cohort.task import Task
 from lesionkit.cohort.tasks.modalities import with_modalities
 from lesionkit.cohort.tasks.predictions import read_prediction, with_predictions
+from lesionkit.cohort.tasks.searches import Search
 from lesionkit.core.images import Image
-from lesionkit.finding.api import ModalityName, find_tumor
+from lesionkit.finding.api import ModalityName
 from lesionkit.pipelines import Method, segment
 
 Numbers = tuple[float, ...] | None
@@ -51,15 +52,20 @@ class FindTask(Task):
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         """A row for each candidate. The first also describes and scores the mask."""
         opened = open_case(case)
-        image, truth = opened.image, opened.truth()
-        modality, model = _search_for(case, self.modality, self.model)
-        found = find_tumor(image, modality, point=self.point, box=self.box, model=model)
-        about = {"modality": modality, **labels_column(truth)}
+        search = Search.of(opened, self.modality, self.model)
+        truth = search.truth(opened.truth)
+        found = search.run(self.point, self.box)
+        about = search.about | labels_column(truth)
         first = {
             "pixels": int(np.count_nonzero(found.mask)),
             **all_scores(found.mask, truth),
+            **search.dice_by_label(found, truth),
         }
-        outputs.mask("mask", found.mask, opened.source, {1: "Tumor"})
+        if found.labels is not None and len(found.names) > 1:
+            outputs.mask("mask", found.labels, opened.source, found.names)
+        else:
+            [name] = found.names.values() or ["Tumor"]
+            outputs.mask("mask", found.mask, opened.source, {1: name})
         outputs.overlay("overlay", found.image, found.mask, truth, found.candidates)
         rows = describe_candidates(found, opened.stored)
         return [about | first | (rows[0] if rows else {}), *(about | row for row in rows[1:])]
@@ -87,7 +93,9 @@ class EvaluateTask(Task):
         if self.prediction_name and self.predictions is None:
             raise ValueError("--prediction-name needs --predictions FOLDER")
         if self.model is not None and not self.searches:
-            raise ValueError(f"--model is {self.model}, but only t1ce takes one; omit it")
+            raise ValueError(
+                f"--model is {self.model}, but a pipeline or a prediction takes none; omit it"
+            )
 
     @property
     def searches(self) -> bool:
@@ -96,10 +104,15 @@ class EvaluateTask(Task):
 
     def run(self, case: Case, outputs: Outputs) -> list[Row]:
         opened = open_case(case)
-        image, truth = opened.image, opened.mask()
+        search = Search.of(opened, self.method, self.model) if self.searches else None
+        image, truth = opened.image, search.truth(opened.mask) if search else opened.mask()
         if truth is None:
             raise ValueError("it has no true mask; name one in the manifest's mask column")
-        found, about = self._predict(opened)
+        if search:
+            finding = search.run()
+            found, about = finding.mask, search.about | search.dice_by_label(finding, truth)
+        else:
+            found, about = self._predict(opened)
         row = labels_column(truth) | all_scores(found, truth)
         row |= {"pixels": int(np.count_nonzero(found))} | about
         outputs.overlay("overlay", image, found, truth)
@@ -115,9 +128,6 @@ class EvaluateTask(Task):
 
     def _predict(self, opened: OpenCase) -> tuple[Image, Row]:
         image, path = opened.image, opened.case.prediction
-        if self.searches:
-            modality, model = _search_for(opened.case, self.method, self.model)
-            return find_tumor(image, modality, model=model).mask, {"modality": modality}
         if self.predictions is None:
             return segment(image, cast(Method, self.method)).mask, {}
         if path is None:
@@ -126,11 +136,3 @@ class EvaluateTask(Task):
         mask = read_prediction(path, opened, self.prediction_name)
         about = {"prediction": str(Path(path).relative_to(self.predictions))}
         return mask != 0, about | labels_column(mask, "prediction_labels")
-
-
-def _search_for(
-    case: Case, usual: str | None, model: str | None
-) -> tuple[ModalityName, str | None]:
-    """What the case is searched as, and with which model."""
-    modality = cast(ModalityName, case.modality or usual)
-    return modality, model if modality == "t1ce" else None

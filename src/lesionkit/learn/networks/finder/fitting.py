@@ -63,7 +63,7 @@ def fit(lesson: Lesson, steps: int, run: Run) -> tuple[Network, History]:
     device, batch_size = Device.choose(run.device, run.precision), _BATCH_SIZES[lesson.design.axes]
     epochs = np.array_split(range(steps), math.ceil(steps / _STEPS_PER_EPOCH))
     draws = tuple(batch_size * len(epoch) for epoch in epochs)
-    # A window is cut in far less time than a CPU takes to learn from it.
+    # Beside a CPU, a worker would only take a core from PyTorch.
     workers = device.workers(beside_a_cpu=0)
     recipe = Recipe(draws, batch_size, _LEARNING_RATE, run.seed, workers, run.progress)
     path, about = run.checkpoint_of(lesson.name), [lesson.digest, lesson.design, steps, run.seed]

@@ -8,7 +8,6 @@ from torch.nn import functional
 from lesionkit.core.types import Array
 from lesionkit.finding.network import Design, Network, Wiring, folding_order
 
-_NORM_MOMENTUM = 0.05
 #: Most pixels are background.
 _FIRST_LOGIT = -3.0
 
@@ -23,20 +22,25 @@ class TrainableNetwork(Wiring[Tensor], nn.Module):
         for name, shape in design.layer_shapes().items():
             self.weights[name] = nn.Parameter(torch.randn(shape) / float(np.prod(shape[1:])) ** 0.5)
             if name != "leave":
-                self.norms[name] = norm(shape[0], momentum=_NORM_MOMENTUM)
+                self.norms[name] = norm(shape[0])
         self.bias = nn.Parameter(torch.full(self.weights["leave"].shape[:1], _FIRST_LOGIT))
 
     def forward(self, images: Tensor) -> Tensor:
         return self.logits(images).float()
 
     def layer(self, name: str, maps: Tensor, stride: int = 1) -> Tensor:
-        weights = self.weights[name]
-        convolve = functional.conv2d if self.design.axes == 2 else functional.conv3d
         if name == "leave":
-            return convolve(maps, weights, self.bias)
-        return self.norms[name](
-            convolve(maps, weights, None, stride, weights.shape[-1] // 2)
-        ).relu_()
+            return self._convolved(maps, self.weights[name], self.bias, stride)
+        return self.norms[name](self._convolved(maps, self.weights[name], None, stride)).relu_()
+
+    def _convolved(self, maps: Tensor, weights: Tensor, bias: Tensor | None, stride: int) -> Tensor:
+        convolve = functional.conv2d if self.design.axes == 2 else functional.conv3d
+        side = weights.shape[-1]
+        if maps.is_cpu and min(maps.shape[2:]) < side:
+            # In bfloat16, PyTorch 2.14 gives wrong gradients for maps thinner than the filter.
+            with torch.autocast("cpu", enabled=False):
+                return convolve(maps.float(), weights, bias, stride, side // 2)
+        return convolve(maps, weights, bias, stride, side // 2)
 
     def fold(self, images: Tensor) -> Tensor:
         halves = [side // 2 for side in images.shape[2:]]
@@ -51,6 +55,14 @@ class TrainableNetwork(Wiring[Tensor], nn.Module):
 
     def enlarge(self, maps: Tensor) -> Tensor:
         return functional.interpolate(maps, scale_factor=2)
+
+    def pool(self, maps: Tensor) -> tuple[Tensor, Tensor]:
+        pool = functional.max_pool2d if self.design.axes == 2 else functional.max_pool3d
+        return pool(maps, 2, return_indices=True)
+
+    def unpool(self, maps: Tensor, places: Tensor) -> Tensor:
+        unpool = functional.max_unpool2d if self.design.axes == 2 else functional.max_unpool3d
+        return unpool(maps, places, [2] * self.design.axes)
 
     def frozen(self) -> Network:
         """With the normalisation folded into the weights."""

@@ -1,0 +1,1 @@
+"""Models that users train on their own scans. No step here knows of any organ."""
