@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import timm
-from torch import Tensor, nn
+from torch import Tensor, nn, tensor
+
+from lesionkit.learn.networks.pretrained import USUAL_NORMALIZATION, normalization_of, require_fit
 
 #: "hub", a file, or None for random weights.
 Weights = str | os.PathLike[str] | None
-
-#: The grey equivalent of the normalisation that ImageNet weights expect.
-_MEAN, _DEVIATION = 0.449, 0.226
 
 
 class Network(nn.Module):
@@ -22,10 +21,14 @@ class Network(nn.Module):
         fixed: The parts of `body` that training leaves alone, batch statistics included.
     """
 
+    #: The mean and the deviation by which its input is scaled.
+    normalization: Tensor
+
     def __init__(
         self, body: nn.Module, width: int, classes: int, dropout: float, fixed: list[nn.Module]
     ) -> None:
         super().__init__()
+        self.register_buffer("normalization", tensor(USUAL_NORMALIZATION))
         self.body = body
         self.head = nn.Sequential(
             nn.AdaptiveAvgPool2d(1),
@@ -40,7 +43,8 @@ class Network(nn.Module):
             part.requires_grad_(False)
 
     def maps(self, images: Tensor) -> Tensor:
-        return self.body((images - _MEAN) / _DEVIATION)
+        mean, deviation = self.normalization
+        return self.body((images - mean) / deviation)
 
     def logits(self, maps: Tensor) -> Tensor:
         """One column per class. Softmax over (0, x) is the sigmoid of x, and its cross-entropy is
@@ -56,6 +60,11 @@ class Network(nn.Module):
         for part in self._fixed:
             part.eval()
         return self
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any, **more: Any) -> None:
+        """A file of format 1 states no normalisation, and was trained with the usual one."""
+        state_dict.setdefault(f"{prefix}normalization", tensor(USUAL_NORMALIZATION))
+        super()._load_from_state_dict(state_dict, prefix, *rest, **more)
 
 
 def small_cnn(classes: int, width: int, dropout: float) -> Network:
@@ -82,7 +91,13 @@ def resnet(classes: int, backbone: str, weights: Weights, frozen: bool) -> Netwo
     body = _create(architecture) if weights is None else _pretrained(backbone, weights)
     # The first stage finds edges as well in scans as in photographs, and is the dearest to train.
     early = [] if weights is None else [body.conv1, body.bn1, body.layer1]
-    return Network(body, body.num_features, classes, 0, [body] if frozen else early)
+    network = Network(body, body.num_features, classes, 0, [body] if frozen else early)
+    if weights is not None:
+        path = None if weights == "hub" else Path(weights)
+        if path:
+            require_fit(body, path, backbone)
+        network.normalization = tensor(normalization_of(body, path))
+    return network
 
 
 def _create(name: str, **source: Any) -> Any:
