@@ -33,3 +33,15 @@ def hidden_textures(count, seed=0):
         mask[10:22, start + 10 : start + 22] = True
         masks.append(mask)
     return images, masks, labels[:count]
+
+
+def sliced_scans(count, slices=6, seed=0):
+    """Slices, labels and scans. A label is a scan's by chance, so only a leak can predict it."""
+    random, images = np.random.default_rng(seed), []
+    for _ in range(count):
+        blur = (3, *random.uniform(0.5, 2.5, 2))
+        volume = lk.gaussian_filter(random.standard_normal((slices, 32, 32)), blur)
+        level, spread = random.uniform(2000, 4000), random.uniform(100, 400)
+        images += list((level + spread * volume / volume.std()).astype(np.uint16))
+    scans = np.repeat(np.arange(count), slices)
+    return images, np.array(["a", "b"])[scans % 2], scans

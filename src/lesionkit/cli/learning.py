@@ -21,6 +21,7 @@ from lesionkit.pipelines import Method
 ClassifierName = Literal["svm", "knn", "forest", "tree"]
 
 _DEVICE_HELP = "Networks: auto, cpu, cuda or cuda:N."
+_TEST_FRACTION, _FOLDS = 0.2, 5
 
 
 def train(
@@ -31,8 +32,13 @@ def train(
         bool, Option(help="Use the images' masks. The model then needs masks to predict.")
     ] = True,
     test_fraction: Annotated[
-        float, Option(min=0, max=0.9, help="The share of patients held out; 0 for none.")
-    ] = 0.2,
+        float | None,
+        Option(min=0, max=0.9, help="The share of patients held out; 0 for none. [default: 0.2]"),
+    ] = None,
+    cv: Annotated[
+        bool, Option("--cv", help="Cross-validate by patient, then train on all of them.")
+    ] = False,
+    folds: Annotated[int | None, Option(min=2, help="How many; implies --cv. [default: 5]")] = None,
     seed: Annotated[int, Option(min=0, help="For the split and the training.")] = 0,
     features: Annotated[
         str | None,
@@ -67,9 +73,9 @@ def train(
     """Train a classifier on a manifest, or on a folder with one subfolder per class.
 
     Writes model.lkm, and the scores on held-out patients. If a network's training is stopped, the
-    same command continues it.
+    same command continues it. With --cv, the input may be a table from `radiomics` or `features`.
     """
-    from lesionkit.cli.training import build_model, run_training
+    from lesionkit.cli.training import build_model, run_on_table, run_training
 
     options = {
         "features": None if features is None else [name.strip() for name in features.split(",")],
@@ -88,7 +94,34 @@ def train(
     }
     given = {name: value for name, value in options.items() if value is not None}
     choices = choices_of(volume, spacing, mask_name, masks="measured" if masks else "unused")
-    run_training(build_model(model, given), inputs, output, choices, masks, test_fraction)
+    built = build_model(model, given)
+    if not cv and folds is None:
+        share = _TEST_FRACTION if test_fraction is None else test_fraction
+        run_training(built, inputs, output, choices, masks, share)
+        return
+
+    from lesionkit.cohort.feature_tables import is_feature_table
+
+    if test_fraction:
+        raise ValueError("--cv holds out every patient in turn; leave out --test-fraction")
+    if counts := [path for path in inputs if str(path).isdecimal() and not path.exists()]:
+        raise ValueError(f"--cv takes no number; write --cv --folds {counts[0]}")
+    if not any(map(is_feature_table, inputs)):
+        run_training(built, inputs, output, choices, masks, 0, folds or _FOLDS)
+        return
+    if len(inputs) > 1:
+        raise ValueError("a table of features must be the only input; join the rows in one file")
+    of_images = {
+        f"--model {model}": model != "texture",
+        "--features": features is not None,
+        "--no-masks": not masks,
+        "--volume": volume is not None,
+        "--spacing": spacing is not None,
+        "--mask-name": mask_name is not None,
+    }
+    if flags := [flag for flag, is_given in of_images.items() if is_given]:
+        raise ValueError(f"{flags[0]} is for images, but {inputs[0]} is a table; leave it out")
+    run_on_table(built, inputs[0], output, choices, folds or _FOLDS)
 
 
 def predict(
@@ -110,7 +143,8 @@ def predict(
 ) -> None:
     """Write each image's most probable class, and every class's probability, to predict.csv.
 
-    Images whose label is one of the model's classes are scored against it.
+    Images whose label is one of the model's classes are scored against it. Those of patients that
+    the model was trained on are scored apart.
     """
     from lesionkit.cli.running import run_and_report
     from lesionkit.cohort.store import run_file_in

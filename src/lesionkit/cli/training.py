@@ -1,30 +1,26 @@
 """`lesionkit train`: read the cases, hold out patients, fit, and write the model and its scores."""
 
 import math
-import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from lesionkit import learn
-from lesionkit._version import __version__
-from lesionkit.cli.console import print_table, printable
+from lesionkit.cli.console import printable
 from lesionkit.cli.options import MODEL_FILE, ModelName
+from lesionkit.cli.training_scores import fold_columns, report_folds, report_scores, write_record
 from lesionkit.cohort.cases import Case, Choices
 from lesionkit.cohort.collecting import collect
+from lesionkit.cohort.patients import Patients, find_patients
+from lesionkit.cohort.rows import Row
 from lesionkit.cohort.runner import refuse_overwriting
+from lesionkit.cohort.samples import CaseSample
 from lesionkit.cohort.store import EARLIER_MODELS, ResultStore
 from lesionkit.cohort.table import describe, kept_remark, write_csv
 from lesionkit.core.extras import require
-from lesionkit.core.types import Array
 from lesionkit.io.files import save_figure
-from lesionkit.learn import storage
-
-if TYPE_CHECKING:
-    from lesionkit.cohort.samples import CaseSample
-    from lesionkit.learn.evaluation import Evaluation
 
 _MODELS = {"texture": "TextureClassifier", "resnet": "ResNetClassifier", "cnn": "CNNClassifier"}
 _BASELINES = {
@@ -67,42 +63,81 @@ def run_training(
     choices: Choices,
     masks: bool,
     test_fraction: float,
+    folds: int | None = None,
 ) -> None:
-    from lesionkit.cohort.samples import CaseSample  # it needs the learn extra, as the model does
-
+    """With `folds` it cross-validates first."""
     cases = _labelled_cases(inputs, folder, choices, masks)
     labels, patients = np.array([case.label for case in cases]), _patients(cases)
+    choices.tell(patients.account())
+    # Names are split in their sorted order, so the order of a manifest's rows does not matter.
+    names = [case.patient for case in cases]
+    groups = np.array(names) if all(names) else patients.numbers
     samples = [CaseSample.of(case) for case in cases]
     train, test = np.arange(len(cases)), np.arange(0)
     if test_fraction:
         train, test = learn.split_by_patient(
-            labels, patients, test_fraction=test_fraction, random_state=model.random_state
+            labels, groups, test_fraction=test_fraction, random_state=model.random_state
         )
     test_samples = [samples[i] for i in test]
     held_out = (test_samples, labels[test]) if test_samples else None
+    parts: list[Row] = [{"group": number + 1, "part": "train"} for number in patients.numbers]
+    for position in test:
+        parts[position]["part"] = "test"
 
     with ResultStore.opened(folder, "train") as store:
-        print(f"Training on {len(train)} images; {len(test)} are held out.", file=sys.stderr)
-        checkpoint, staging = folder / _CHECKPOINT, store.staging
-        extra = {"validation": held_out, "checkpoint": checkpoint} if model.is_network else {}
-        model.fit([samples[i] for i in train], labels[train], groups=patients[train], **extra)
+        checkpoint, staging, scores = folder / _CHECKPOINT, store.staging, {}
+        extra: Row = {"checkpoint": checkpoint} if model.is_network else {}
+        if folds:
+            choices.tell(f"Cross-validating on {len(cases)} images.")
+            found = learn.cross_validate(model, samples, labels, None, groups, folds=folds, **extra)
+            scores["cv"] = report_folds(staging, found, patients, folds)
+            parts = [part | own for part, own in zip(parts, fold_columns(found), strict=True)]
+        choices.tell(f"Training on {len(train)} images; {len(test)} are held out.")
+        extra |= {"validation": held_out} if model.is_network else {}
+        model.fit([samples[i] for i in train], labels[train], groups=groups[train], **extra)
         model.save(staging / MODEL_FILE)
         try:
-            _write_split(staging, samples, set(test.tolist()))
+            _write_split(staging, samples, parts)
             _write_explanation(staging, model, test_samples or samples)
-            scores = _report_scores(staging, learn.evaluate(model, *held_out)) if held_out else None
-            _write_record(staging, model, bool(cases[0].patient), scores)
+            if held_out:
+                tested = learn.evaluate(model, *held_out, groups=groups[test])
+                scores["test"] = report_scores(staging, tested, patients)
+            write_record(staging, model, patients, uses_masks=model.uses_masks_, **scores)
         finally:  # a model that took hours is worth having without its scores
-            message = f"Wrote {_publish(store)}."
+            message = f"Wrote {_publish(store)[MODEL_FILE]}."
         if model.is_network:
-            checkpoint.unlink()
+            for ending in ("", *(f"-{number + 1}" for number in range(folds or 0))):
+                Path(f"{checkpoint}{ending}").unlink(missing_ok=True)
     if model.uses_masks_:
         message += " It needs masks to predict; --no-masks trains one that does not."
     print(printable(message))
 
 
-def _publish(store: ResultStore) -> Path:
-    """The earlier model moves into a subfolder, with its scores. Returns the new one's path."""
+def run_on_table(model: Any, path: Path, folder: Path, choices: Choices, folds: int) -> None:
+    """It saves no model, since a table does not say how to measure a new image."""
+    from lesionkit.cohort.feature_tables import read_feature_table
+    from lesionkit.learn.cross_validation import cross_validate_table
+
+    refuse_overwriting([path], [folder / name for name in _RESULTS])
+    table = read_feature_table(path, choices.tell)
+    patients = table.patients
+    choices.tell(patients.account())
+    names = [row["patient"] for row in table.about]
+    groups = names if all(names) else patients.numbers
+    with ResultStore.opened(folder, "train") as store:
+        choices.tell(f"Cross-validating on {len(names)} rows of {len(table.names)} features.")
+        found = cross_validate_table(model, table.values, table.labels, groups, folds)
+        scores = report_folds(store.staging, found, patients, folds)
+        columns = zip(table.about, patients.numbers, fold_columns(found), strict=True)
+        rows = [about | {"group": number + 1} | own for about, number, own in columns]
+        write_csv(store.staging / "train-split.csv", rows)
+        write_record(store.staging, model, patients, cv=scores, features=table.names)
+        record = _publish(store)["train.json"]
+    print(printable(f"Wrote {record}. For a model that predicts, train on the images."))
+
+
+def _publish(store: ResultStore) -> dict[str, Path]:
+    """The earlier model moves into a subfolder, with its scores. Tells where each file went."""
     if store.is_new and (store.folder / "train.json").is_file():
         store.presume((MODEL_FILE, *_RESULTS))
     if earlier := store.set_aside(EARLIER_MODELS):
@@ -110,19 +145,7 @@ def _publish(store: ResultStore) -> Path:
     paths = store.publish(sorted(path.name for path in store.staging.iterdir()))
     for name, new in store.kept.items():
         print(printable(kept_remark(name, new)))
-    return paths[MODEL_FILE]
-
-
-def _write_record(folder: Path, model: Any, has_patients: bool, scores: Any) -> None:
-    record = {
-        "format": 1,
-        "version": __version__,
-        "model": repr(model),
-        "uses_masks": model.uses_masks_,
-        "split_by": "patient" if has_patients else "image",
-        "test": scores,
-    }
-    (folder / "train.json").write_text(storage.to_json(record))
+    return paths
 
 
 def _labelled_cases(inputs: list[Path], folder: Path, choices: Choices, masks: bool) -> list[Case]:
@@ -148,33 +171,23 @@ def _labelled_cases(inputs: list[Path], folder: Path, choices: Choices, masks: b
     return cases
 
 
-def _patients(cases: list[Case]) -> Array:
-    unnamed = [case for case in cases if not case.patient]
-    if not unnamed:
-        return np.array([case.patient for case in cases])
-    if len(unnamed) < len(cases):
+def _patients(cases: list[Case]) -> Patients:
+    patients, unnamed = find_patients(cases), [case for case in cases if not case.patient]
+    if len(unnamed) < len(cases) and not patients.are_stated:
         raise ValueError(
             f"{len(unnamed)} images have no patient, the first being "
             f"{printable(unnamed[0].title)}; name the patient of every image or of none"
         )
-    print(
-        "warning: no patients were given, so images are split one by one. If a patient has "
-        "several, the scores will be too high: use a manifest with a patient column.",
-        file=sys.stderr,
-    )
-    return np.arange(len(cases))
+    return patients
 
 
-def _write_split(folder: Path, samples: list["CaseSample"], tested: set[int]) -> None:
-    described = zip(describe([sample.case for sample in samples]), samples, strict=True)
-    rows = [
-        about | sample.mask_columns() | {"part": "test" if position in tested else "train"}
-        for position, (about, sample) in enumerate(described)
-    ]
+def _write_split(folder: Path, samples: list[CaseSample], parts: list[Row]) -> None:
+    described = zip(describe([sample.case for sample in samples]), samples, parts, strict=True)
+    rows = [about | sample.mask_columns() | part for about, sample, part in described]
     write_csv(folder / "train-split.csv", rows)
 
 
-def _write_explanation(folder: Path, model: Any, samples: list["CaseSample"]) -> None:
+def _write_explanation(folder: Path, model: Any, samples: list[CaseSample]) -> None:
     if model.is_network:
         save_figure(model.plot_history(), folder / "train-history.png")
         save_figure(model.grad_cam(samples[0]).plot(), folder / "train-gradcam.png")
@@ -182,16 +195,3 @@ def _write_explanation(folder: Path, model: Any, samples: list["CaseSample"]) ->
         effects = model.explain(samples[:: math.ceil(len(samples) / _MOST_EXPLAINED)])
         rows = [{"feature": name, "effect": effect} for name, effect in effects.items()]
         write_csv(folder / "train-features.csv", rows)
-
-
-def _report_scores(folder: Path, scores: "Evaluation") -> dict[str, Any]:
-    save_figure(scores.plot(), folder / "train-confusion.png")
-    print_table([scores.scores()])
-    print()
-    # Classes are numbered in the heading, where Rich would read a name as markup.
-    rows = []
-    for number, (name, counts) in enumerate(zip(scores.classes, scores.confusion, strict=True), 1):
-        predicted = {f"as {other}": count for other, count in enumerate(counts.tolist(), 1)}
-        rows.append({"true class": f"{number} {name}", **predicted})
-    print_table(rows)
-    return {**scores.scores(), "classes": scores.classes, "confusion": scores.confusion}

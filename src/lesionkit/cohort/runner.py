@@ -87,7 +87,8 @@ def run_cohort(
             if pending[job.name].state is not State.NOT_RUN:
                 settled += 1
                 on_progress(settled, len(entries))
-        return _finish(store, task, _settings(task, choices, mask_format), entries, reused)
+        settings = _settings(task, choices, mask_format)
+        return _finish(store, task, settings, entries, reused, choices.tell)
 
 
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
@@ -128,7 +129,12 @@ def _settings(task: Task, choices: Choices, mask_format: MaskFormat) -> Row:
 
 
 def _finish(
-    store: ResultStore, task: Task, settings: Row, entries: list[Entry], reused: int
+    store: ResultStore,
+    task: Task,
+    settings: Row,
+    entries: list[Entry],
+    reused: int,
+    tell: Callable[[str], None],
 ) -> Outcome:
     """The table and the report hold earlier runs' results too. The summary is of this run's."""
     names, command = {entry.name for entry in entries}, task.command
@@ -137,7 +143,7 @@ def _finish(
     for entry in shown:
         entry.kept = store.kept_files(entry)
     done = [entry for entry in entries if entry.state is State.DONE]
-    summary = task.summarize(table.rows_of(done))
+    summary = task.conclude([entry.case for entry in done], table.rows_of(done), tell)
 
     files = [f"{command}.csv", f"{command}.json", f"{command}.html"]
     table.write_csv(store.staging / files[0], table.rows_of(shown))

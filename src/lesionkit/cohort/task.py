@@ -1,7 +1,7 @@
 """The form of what a command does to each case."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -36,6 +36,12 @@ class Task:
     def summarize(self, rows: Sequence[Row]) -> list[Row]:
         """A short table over all the cases that were done."""
         return []
+
+    def conclude(
+        self, cases: Sequence[Case], rows: Sequence[Row], tell: Callable[[str], None]
+    ) -> list[Row]:
+        """In place of `summarize`, for a task that needs the cases too, or has more to say."""
+        return self.summarize(rows)
 
     def record(self) -> Row:
         """More entries for the run's JSON file."""

@@ -22,12 +22,7 @@ Shapes = dict[str, tuple[int, ...]]
 
 
 def read(request: Request) -> Image:
-    with request.path.open("rb") as file:
-        start = file.read(1024)
-    if any(start.startswith(_HDF5_MAGIC, at) for at in _HDF5_STARTS):
-        array = _version_73(request)
-    else:
-        array = _earlier_version(request, start[: matlab5.HEADER_BYTES])
+    array = _version_73(request) if is_version_73(request.path) else _earlier_version(request)
     return Image(
         np.ascontiguousarray(array, array.dtype.newbyteorder("=")),
         color=False if request.wants_mask else None,
@@ -36,6 +31,12 @@ def read(request: Request) -> Image:
 
 def write(path: Path, image: Image) -> None:
     require("scipy.io", "io").savemat(path, {"image": image.array}, do_compression=True)
+
+
+def is_version_73(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(1024)
+    return any(start.startswith(_HDF5_MAGIC, at) for at in _HDF5_STARTS)
 
 
 def _version_73(request: Request) -> Array:
@@ -55,9 +56,11 @@ def _hdf5_arrays(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
             yield prefix + name, item
 
 
-def _earlier_version(request: Request, header: bytes) -> Array:
+def _earlier_version(request: Request) -> Array:
     scipy_io = require("scipy.io", "io")
     with request.path.open("rb") as file:
+        header = file.read(matlab5.HEADER_BYTES)
+        file.seek(0)
         if 0 not in header[:4] and header[126:] in _BYTE_ORDERS:
             shapes = dict(matlab5.arrays_in(file, _BYTE_ORDERS[header[126:]]))
         else:

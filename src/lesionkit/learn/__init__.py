@@ -10,8 +10,11 @@ from lesionkit.core.extras import require
 if TYPE_CHECKING:
     from lesionkit.learn.clusterers import FuzzyCMeans as FuzzyCMeans
     from lesionkit.learn.clusterers import KMeans as KMeans
+    from lesionkit.learn.cross_validation import CrossValidation as CrossValidation
+    from lesionkit.learn.cross_validation import cross_validate as cross_validate
     from lesionkit.learn.evaluation import Evaluation as Evaluation
     from lesionkit.learn.evaluation import evaluate as evaluate
+    from lesionkit.learn.likeness import group_by_likeness as group_by_likeness
     from lesionkit.learn.loading import load as load
     from lesionkit.learn.networks.classifiers import CNNClassifier as CNNClassifier
     from lesionkit.learn.networks.classifiers import ResNetClassifier as ResNetClassifier
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 #: The module that defines each name.
 _MODULES = {
     "CNNClassifier": "networks.classifiers",
+    "CrossValidation": "cross_validation",
     "Evaluation": "evaluation",
     "FuzzyCMeans": "clusterers",
     "GLCMFeatures": "texture.features",
@@ -42,7 +46,9 @@ _MODULES = {
     "TextureClassifier": "texture.classifier",
     "WaveletFeatures": "texture.features",
     "augmentation": "networks.transforms",
+    "cross_validate": "cross_validation",
     "evaluate": "evaluation",
+    "group_by_likeness": "likeness",
     "load": "loading",
     "split_by_patient": "splits",
 }

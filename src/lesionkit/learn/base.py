@@ -9,8 +9,16 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from lesionkit.learn import storage
-from lesionkit.learn.samples import Sample, as_column, as_labels, as_samples, describe, have_masks
+from lesionkit.learn import fingerprints, storage
+from lesionkit.learn.samples import (
+    Sample,
+    as_column,
+    as_labels,
+    as_samples,
+    describe,
+    have_masks,
+    naming,
+)
 
 
 class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -20,12 +28,15 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classes_: The sorted class names, in the order of the columns of `predict_proba`.
         uses_masks_: True if it was trained with masks. It then needs them to predict; otherwise
             it ignores them.
+        trained_on_: A digest of each training image's pixels, by which `lesionkit predict` knows
+            them. None for a model from a file that has none.
     """
 
     is_network: ClassVar[bool] = False
 
     classes_: NDArray[Any]
     uses_masks_: bool
+    trained_on_: frozenset[str] | None
 
     def fit(self, images: Any, labels: Any, masks: Any = None, groups: Any = None) -> Self:
         raise NotImplementedError
@@ -44,6 +55,7 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Writes one file for `load`. If that is interrupted, an older file stays whole."""
         check_is_fitted(self)
         settings, members = self._export()
+        members |= fingerprints.as_members(self.trained_on_)
         about = {"classes": self.classes_.tolist(), "uses_masks": self.uses_masks_}
         storage.write(path, {"model": type(self).__name__, **about, **settings}, members)
 
@@ -58,9 +70,14 @@ class ImageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"labels has only the class {classes.item()!r}; give at least two")
         groups = None if groups is None else as_column("groups", groups, len(samples))
         uses_masks = have_masks(samples)
+        trained_on = set()
+        for position, sample in enumerate(samples):
+            with naming(samples, position):
+                trained_on.add(fingerprints.fingerprint(sample))
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.classes_, self.uses_masks_ = classes, uses_masks
+        self.trained_on_ = frozenset(trained_on)
         return samples, labels, groups
 
     def _as_trained(self, images: Any, masks: Any) -> list[Sample]:

@@ -1,6 +1,6 @@
 """How well predictions match the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +8,10 @@ from numpy.typing import NDArray
 
 from lesionkit.core import checks as check
 from lesionkit.learn import plots
-from lesionkit.learn.samples import as_labels
+from lesionkit.learn.intervals import Interval, intervals_by_patient
+from lesionkit.learn.samples import as_column, as_labels, numbered
+
+SCORES = ("accuracy", "balanced_accuracy", "auc")
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,14 @@ class Evaluation:
         auc: The mean area under the ROC curve of each class that occurs against the rest; None if
             only one occurs.
         confusion: Counts, with a row for each true class and a column for each predicted one.
+        patients: How many there are; None if `groups` was not given.
+        intervals: With `groups`, each score's 95% confidence interval by patient, as (low, high).
+
+    >>> from lesionkit.learn import Evaluation
+    >>> right = [[1, 0]] * 30 + [[0, 1]] * 20
+    >>> scores = Evaluation.of([0] * 30 + [1] * 20, right, [0, 1], groups=np.arange(50) // 10)
+    >>> scores.accuracy, np.round(scores.intervals["accuracy"], 1).tolist()
+    (1.0, [0.5, 1.0])
     """
 
     classes: list[Any]
@@ -27,9 +38,11 @@ class Evaluation:
     balanced_accuracy: float
     auc: float | None
     confusion: NDArray[np.int64]
+    patients: int | None = None
+    intervals: dict[str, Interval | None] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, labels: Any, probabilities: Any, classes: Any) -> Self:
+    def of(cls, labels: Any, probabilities: Any, classes: Any, groups: Any = None) -> Self:
         """From probabilities shaped (images, classes), such as those of a cross-validation."""
         names, probabilities = np.asarray(classes).tolist(), np.asarray(probabilities)
         labels = as_labels(labels, len(probabilities)).tolist()
@@ -43,15 +56,23 @@ class Evaluation:
             auc = float(
                 np.mean([_area_under_roc(truth == c, probabilities[:, c]) for c in present])
             )
-        return cls(names, float(counts.trace() / len(truth)), float(recalls.mean()), auc, counts)
+        scores = float(counts.trace() / len(truth)), float(recalls.mean()), auc
+        if groups is None:
+            return cls(names, *scores, counts)
+        patients = numbered(as_column("groups", groups, len(truth)).tolist())
+        intervals = intervals_by_patient(truth, probabilities, patients)
+        return cls(names, *scores, counts, int(patients.max()) + 1, intervals)
 
     def scores(self) -> dict[str, Any]:
-        return {
-            "images": int(self.confusion.sum()),
-            "accuracy": self.accuracy,
-            "balanced_accuracy": self.balanced_accuracy,
-            "auc": self.auc,
-        }
+        """As one row. With `groups` it has `patients`, and each score's `_low` and `_high`."""
+        row: dict[str, Any] = {"images": int(self.confusion.sum())}
+        if self.patients is not None:
+            row["patients"] = self.patients
+        for name in SCORES:
+            row[name] = getattr(self, name)
+            if self.intervals:
+                row[f"{name}_low"], row[f"{name}_high"] = self.intervals[name] or (None, None)
+        return row
 
     def plot(self) -> Any:
         """A Matplotlib figure of the confusion matrix."""
@@ -70,10 +91,12 @@ def _area_under_roc(is_positive: NDArray[np.bool_], scores: NDArray[Any]) -> flo
     return float(beaten.mean() / (2 * len(negatives)))
 
 
-def evaluate(model: Any, images: Any, labels: Any, masks: Any = None) -> Evaluation:
-    """Scores a fitted classifier. Give it patients that it was not trained on."""
+def evaluate(
+    model: Any, images: Any, labels: Any, masks: Any = None, groups: Any = None
+) -> Evaluation:
+    """Scores a fitted classifier. Give it new patients, and name them in `groups`."""
     if masks is None:  # a scikit-learn pipeline takes no second argument
         probabilities = model.predict_proba(images)
     else:
         probabilities = model.predict_proba(images, masks)
-    return Evaluation.of(labels, probabilities, model.classes_)
+    return Evaluation.of(labels, probabilities, model.classes_, groups)

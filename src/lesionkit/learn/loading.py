@@ -9,7 +9,7 @@ import numpy as np
 
 from lesionkit.core import checks as check
 from lesionkit.core.extras import MissingExtraError, require
-from lesionkit.learn import storage
+from lesionkit.learn import fingerprints, storage
 from lesionkit.learn.texture.predictor import SUBSTITUTE, TexturePredictor
 
 #: The module of each kind, and the extra that it needs.
@@ -45,6 +45,7 @@ def _restored(header: dict[str, Any], members: dict[str, bytes], trusted: Sequen
     kind = check.one_of("model", header["model"], _MODELS)
     model = getattr(require(*_MODELS[kind]), kind)()
     model.classes_, model.uses_masks_ = np.array(header["classes"]), header["uses_masks"]
+    model.trained_on_ = fingerprints.in_members(members)
     model._restore(header, members, trusted)
     return model
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -129,6 +129,12 @@ def as_labels(labels: Any, count: int) -> NDArray[Any]:
     if column.dtype.kind in "Ofc" and not is_whole:
         raise ValueError(f"labels must be class names or integers, not {column[:3].tolist()}")
     return column
+
+
+def numbered(keys: Iterable[Hashable]) -> NDArray[np.intp]:
+    """From 0, in the order of first appearance, so that the numbers tell nothing of the keys."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
 def _require_length(name: str, values: Any, count: int) -> None:

@@ -42,8 +42,8 @@ def collect(
             if lacks_masks and path.is_dir():
                 _refuse_results_as_masks(path)
             choices.tell(f"Found no image in {path}.")
-    labels = _usual_spellings(case.label for case in cases)
-    patients = _usual_spellings(case.patient for case in cases)
+    labels = usual_spellings(case.label for case in cases)
+    patients = usual_spellings(case.patient for case in cases)
     spelled = (replace(c, label=labels[c.label], patient=patients[c.patient]) for c in cases)
     return list(dict.fromkeys(spelled))
 
@@ -86,7 +86,7 @@ def _refuse_results_as_masks(folder: Path) -> None:
         )
 
 
-def _usual_spellings(texts: Iterable[str]) -> dict[str, str]:
+def usual_spellings(texts: Iterable[str]) -> dict[str, str]:
     """Texts that differ only in letter case take the commonest of their forms."""
     usual: dict[str, str] = {}
     counts = collections.Counter(texts).most_common()

@@ -1,21 +1,31 @@
 """The work of `lesionkit predict` on one case."""
 
+import csv
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from lesionkit import learn
-from lesionkit.cohort.cases import Case, MaskUse
+from lesionkit.cohort.cases import Case, MaskUse, counted
 from lesionkit.cohort.outputs import Outputs
+from lesionkit.cohort.patients import find_patients
 from lesionkit.cohort.reading import labels_column, open_case
-from lesionkit.cohort.rows import Row
+from lesionkit.cohort.rows import Row, from_cell
+from lesionkit.cohort.store import run_file_in
 from lesionkit.cohort.task import Task
 from lesionkit.core.extras import require
+from lesionkit.learn.fingerprints import fingerprint
 from lesionkit.learn.loading import load_to_predict
 from lesionkit.learn.plots import heat_picture
+from lesionkit.learn.samples import Sample
+
+#: The column that says whether the model was trained on these very pixels.
+_SEEN = "image_trained_on"
 
 
 @dataclass(frozen=True)
@@ -58,19 +68,57 @@ class PredictTask(Task):
             found = model.grad_cam(image, mask, label=best)
             outputs.picture("gradcam", heat_picture(found.image, found.heat))
         columns = dict(zip(_columns(model), probabilities.tolist(), strict=True))
+        if model.trained_on_ is not None:
+            columns[_SEEN] = "yes" if fingerprint(Sample(image)) in model.trained_on_ else "no"
         return [{**labels_column(mask), "prediction": str(best), **columns}]
 
-    def summarize(self, rows: Sequence[Row]) -> list[Row]:
-        """Scores over the cases whose label is one of the model's classes."""
+    def conclude(
+        self, cases: Sequence[Case], rows: Sequence[Row], tell: Callable[[str], None]
+    ) -> list[Row]:
+        """Scores the cases whose label is one of the model's classes: first the new ones, then
+        those of the patients that it was trained on."""
         model = _load(self)
         classes = [str(name) for name in model.classes_]
         spellings = {name.casefold(): name for name in classes}
-        labelled = [row for row in rows if row["label"].casefold() in spellings]
-        if not labelled:
+        labels = np.array([spellings.get(row["label"].casefold(), "") for row in rows])
+        is_scored = labels != ""
+        if not is_scored.any():
             return []
-        probabilities = [[row[column] for column in _columns(model)] for row in labelled]
-        labels = [spellings[row["label"].casefold()] for row in labelled]
-        return [learn.Evaluation.of(labels, probabilities, classes).scores()]
+        patients = find_patients(cases)
+        tell(patients.account())
+        names = _patients_trained_on(Path(self.model))
+        is_seen = np.array([row.get(_SEEN) == "yes" for row in rows])
+        is_named = np.array([case.patient.casefold() in names for case in cases])
+        is_old = np.isin(patients.numbers, patients.numbers[is_seen | is_named])
+        if count := int(np.count_nonzero(is_old & is_scored)):
+            same = np.count_nonzero(is_seen & is_scored)
+            tell(
+                f"warning: the model was trained on the patients of {counted(count, 'case')} out "
+                f"of {is_scored.sum()}, and on the very images of {same}. They are scored apart, "
+                "and that score says nothing about new patients."
+            )
+        is_known = model.trained_on_ is not None or (names and all(c.patient for c in cases))
+        if not is_known:
+            tell("warning: this model does not record its training images; these may be some.")
+        probabilities = np.array([[row[column] for column in _columns(model)] for row in rows])
+        kinds = {"new" if is_known else "unknown": ~is_old, "trained on": is_old}
+        summary = []
+        for kind, is_of_it in kinds.items():
+            if (at := is_of_it & is_scored).any():
+                of = labels[at], probabilities[at], classes, patients.numbers[at]
+                summary.append({"cases": kind, **learn.Evaluation.of(*of).scores()})
+        return summary
+
+
+def _patients_trained_on(model: Path) -> set[str]:
+    """The manifest's names for them, while the model lies where `train` wrote it. It holds no
+    names itself, since it may be passed on."""
+    split = run_file_in(model.parent, "train", "train-split.csv")
+    if model != run_file_in(model.parent, "train", "model.lkm") or not split.is_file():
+        return set()
+    with split.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row.get("part") == "train"]
+    return {from_cell(row.get("patient") or "").casefold() for row in rows} - {""}
 
 
 def _columns(model: Any) -> list[str]:

@@ -3,27 +3,21 @@
 import io
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, asdict, dataclass
-from numbers import Integral
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
-from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_is_fitted
 
-from lesionkit.core import checks as check
 from lesionkit.learn.base import ImageClassifier
 from lesionkit.learn.samples import Sample
-from lesionkit.learn.splits import patient_folds
-from lesionkit.learn.texture import svm
 from lesionkit.learn.texture.describing import as_saved, describers_of, feature_table
 from lesionkit.learn.texture.predictor import SUBSTITUTE, SupportVectors, arrays_in, is_upright
 from lesionkit.learn.texture.projection import Projection, Table
 from lesionkit.learn.texture.radiomics import RadiomicsFeatures
 from lesionkit.learn.texture.substitutes import Substitute
-
-_TUNING_FOLDS = 4
+from lesionkit.learn.texture.table_model import TableRecipe
 
 
 @dataclass(repr=False, eq=False)
@@ -63,21 +57,10 @@ class TextureClassifier(ImageClassifier):
     def fit(self, images: Any, labels: Any, masks: Any = None, groups: Any = None) -> Self:
         """`groups` names each image's patient. Without it, tuning warns that it splits by image."""
         samples, labels, groups = self._begin_fit(images, labels, masks, groups)
-        check.one_of("class_weight", self.class_weight, ("balanced", None))
-        seed = check.integer("random_state", self.random_state, 0, 2**32 - 1)
-        kept, targets = self._checked_components(), self.classes_.searchsorted(labels)
-        shares = compute_sample_weight(self.class_weight, targets)
+        recipe, targets = TableRecipe.of(self), self.classes_.searchsorted(labels)
         self.upright_ = True
         self.feature_names_, table = feature_table(describers_of(self.features), samples)
-        self.projection_ = Projection.fit(table, kept)
-        points = self.projection_(table)
-        self.classifier_: SupportVectors | Substitute
-        if self.classifier is None:
-            folds = patient_folds(targets, groups, _TUNING_FOLDS, seed)
-            tuning = svm.tune(table, targets, shares, folds, kept)
-            self.classifier_ = svm.fit(points, targets, shares, tuning)
-        else:
-            self.classifier_ = Substitute.fit(self.classifier, points, targets, shares, seed)
+        self.projection_, self.classifier_ = recipe.fit(table, targets, groups)
         return self
 
     def explain(self, images: Any, masks: Any = None) -> dict[str, float]:
@@ -101,16 +84,6 @@ class TextureClassifier(ImageClassifier):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "classifier_")
-
-    def _checked_components(self) -> float | None:
-        kept = self.n_components
-        if isinstance(kept, Integral):
-            return check.integer("n_components", kept, 1, 2**31)
-        if kept is not None and not 0 < check.number("n_components", kept) < 1:
-            raise ValueError(
-                f"n_components must be a share between 0 and 1, an integer or None, not {kept}"
-            )
-        return kept
 
     def _table(self, samples: list[Sample]) -> Table:
         describers = describers_of(self.features)

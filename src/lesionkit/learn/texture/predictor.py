@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from lesionkit.learn import fingerprints
 from lesionkit.learn.samples import as_samples
 from lesionkit.learn.texture.describing import Describer, describers_of, feature_table
 from lesionkit.learn.texture.projection import Projection, Table
@@ -40,6 +41,7 @@ class TexturePredictor:
 
     classes_: NDArray[Any]
     uses_masks_: bool
+    trained_on_: frozenset[str] | None
     describers: list[Describer]
     feature_names: list[str]
     upright: bool
@@ -51,6 +53,7 @@ class TexturePredictor:
         return cls(
             np.array(header["classes"]),
             header["uses_masks"],
+            fingerprints.in_members(members),
             describers_of(header["parameters"]["features"]),
             header["feature_names"],
             is_upright(header),

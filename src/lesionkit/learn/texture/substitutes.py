@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from lesionkit.core.extras import require
 from lesionkit.learn.storage import UntrustedModelError
+from lesionkit.learn.texture.configuring import configure, restore_folds, weight_arguments
 from lesionkit.learn.texture.projection import Table
 
 #: Containers of numbers inside scikit-learn's own models, which skops does not list.
@@ -30,7 +30,13 @@ class Substitute:
 
     @classmethod
     def fit(
-        cls, template: Any, points: Table, targets: NDArray[Any], shares: Table, seed: int
+        cls,
+        template: Any,
+        points: Table,
+        targets: NDArray[Any],
+        shares: Table,
+        seed: int,
+        groups: Any,
     ) -> Self:
         if isinstance(template, type) or not all(hasattr(template, m) for m in ("fit", "predict")):
             raise TypeError(
@@ -38,11 +44,9 @@ class Substitute:
                 f"or None for the SVM, not {template!r}"
             )
         estimator = clone(template)
-        own = estimator.get_params()
-        if own.get("random_state", seed) is None:
-            estimator.set_params(random_state=seed)
-        weighted = has_fit_parameter(estimator, "sample_weight") and not own.get("class_weight")
-        estimator.fit(points, targets, **({"sample_weight": shares} if weighted else {}))
+        configure(estimator, targets, groups, seed)
+        estimator.fit(points, targets, **weight_arguments(estimator, shares))
+        restore_folds(estimator, template)
         return cls(estimator)
 
     def predict_proba(self, points: Table) -> Table:
@@ -51,8 +55,13 @@ class Substitute:
             return self.estimator.predict_proba(points)
         if hasattr(self.estimator, "decision_function"):
             scores = self.estimator.decision_function(points)
+            if scores.ndim == 2 and _scores_pairs(self.estimator):
+                return self._decisions(points)
             both = np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
             return softmax(both, axis=1)
+        return self._decisions(points)
+
+    def _decisions(self, points: Table) -> Table:
         return np.eye(len(self.estimator.classes_))[self.estimator.predict(points)]
 
     def to_bytes(self) -> bytes:
@@ -68,3 +77,9 @@ class Substitute:
                 f"source, call load(path, trusted={unknown})"
             )
         return cls(skops.loads(content, trusted=needed))
+
+
+def _scores_pairs(estimator: Any) -> bool:
+    """True for an SVC that a search, or an earlier release, left with a column for each pair."""
+    options = getattr(estimator, "best_estimator_", estimator).get_params()
+    return any(n.endswith("decision_function_shape") and v == "ovo" for n, v in options.items())
