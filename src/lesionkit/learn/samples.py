@@ -78,9 +78,21 @@ def as_sample(item: Any) -> Sample:
     return Sample(*item) if is_pair else Sample(item)
 
 
+def _rows_of(table: Any) -> list[Sample]:
+    """Iterating over a DataFrame would give the names of its columns."""
+    if list(table.columns) not in (["image"], ["image", "mask"], ["mask", "image"]):
+        raise ValueError(
+            "a table of samples needs the column image, may have mask, and no other, but it has "
+            f"{', '.join(map(str, table.columns))}; pass table[['image', 'mask']]"
+        )
+    return [Sample(**row) for row in table.to_dict("records")]
+
+
 def as_samples(images: Any, masks: Any = None) -> list[Sample]:
     if is_path(images) or is_one_scan(images) or not np.iterable(images):
         raise TypeError(f"images must be a sequence, not {images!r}; put one image in a list")
+    if hasattr(images, "itertuples"):
+        images = _rows_of(images)
     samples = [as_sample(item) for item in images]
     if not samples:
         raise ValueError("images is empty; give at least one image")

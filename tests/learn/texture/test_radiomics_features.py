@@ -5,6 +5,7 @@ import pickle
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
@@ -130,3 +131,14 @@ def test_a_saved_classifier_keeps_its_options(tmp_path, features):
 def test_two_sets_of_radiomics_are_refused():
     with pytest.raises(ValueError, match="only one set of radiomics"):
         TextureClassifier(["radiomics", RadiomicsFeatures()]).fit(PAIRS, LABELS, groups=PATIENTS)
+
+
+def test_a_table_of_paths(tmp_path):
+    pair = lesion(1)
+    paths = {"mask": [tmp_path / "mask.npy"], "image": [tmp_path / "image.npy"]}
+    for name, array in zip(("image", "mask"), pair, strict=True):
+        np.save(paths[name][0], np.asarray(array))
+    table, features = pd.DataFrame(paths), RadiomicsFeatures(spacing=1)
+    assert_array_equal(features.fit_transform(table), features.fit_transform([pair]))
+    with pytest.raises(ValueError, match="but it has mask, image, grade"):
+        features.fit(table.assign(grade=2))

@@ -123,7 +123,7 @@ class _Cluster:
         futures = self._client.map(chunk_runner(__version__), parcels, pure=False)
         self._watchers = [asyncio.create_task(self._watch(*each)) for each in enumerate(futures)]
 
-    async def _watch(self, position: int, future: Future[Any]) -> None:
+    async def _watch(self, position: int, future: "Future[Any]") -> None:
         try:
             reply = await future
         except Exception as error:
