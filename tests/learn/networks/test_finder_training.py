@@ -14,7 +14,7 @@ from lesionkit.learn.networks.checkpoints import Checkpoint  # noqa: E402
 from lesionkit.learn.networks.finder import fitting, heads  # noqa: E402
 from lesionkit.learn.networks.finder.t1ce import train  # noqa: E402
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.usefixtures("narrow_networks")]
 
 
 @pytest.fixture

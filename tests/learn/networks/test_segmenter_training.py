@@ -21,7 +21,7 @@ from support.commands import lesionkit, save_boxes_as_rtstruct, save_series
 from support.processes import run_python
 from support.segmenters import sequences, write_sequences
 
-pytestmark = pytest.mark.plain_build
+pytestmark = [pytest.mark.plain_build, pytest.mark.usefixtures("narrow_networks")]
 
 IMAGES, LABELS = sequences(99)
 CPU = Device.choose("cpu", "float32")
@@ -130,10 +130,14 @@ def test_a_model_runs_without_torch(trained):
     assert run_python(code, trained[0]).stdout.strip() == "set()"
 
 
-@pytest.mark.parametrize(("architecture", "shape"), [("segnet", (32, 32)), ("unet", (16, 16, 16))])
-def test_a_segnet_and_a_network_of_volumes_learn_in_fixed_units(tmp_path, architecture, shape):
+@pytest.mark.parametrize(
+    ("architecture", "shape", "steps"), [("segnet", (32, 32), 90), ("unet", (16, 16, 16), 45)]
+)
+def test_a_segnet_and_a_network_of_volumes_learn_in_fixed_units(
+    tmp_path, architecture, shape, steps
+):
     path = tmp_path / "mine.npz"
-    options = ("--architecture", architecture, "--dimensions", len(shape), "--steps", 45)
+    options = ("--architecture", architecture, "--dimensions", len(shape), "--steps", steps)
     options += ("--normalization", "fixed", "--labels", "all=spot", "--test-fraction", 0)
     lesionkit("train-finder", write_sequences(tmp_path, 4, shape), "-o", path, *options)
     images, labels = sequences(99, shape)
