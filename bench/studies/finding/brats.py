@@ -3,7 +3,7 @@
 import collections
 
 import numpy as np
-from common import DATA, click_on, rate, scored, show, show_scores, true_box
+from common import DATA, click_on, rate, read_case, scored, show, show_scores, true_box
 
 import lesionkit as lk
 from lesionkit.cohort.collecting import collect
@@ -40,7 +40,7 @@ def measure(half):
     details = []
     rows, findings = collections.defaultdict(list), collections.defaultdict(list)
     for case in halves()[half]:
-        image, truth = case.read(), case.read_mask()
+        image, truth = read_case(case)
         masks = {
             "find_tumor": lk.find_tumor(image, "flair").mask,
             "fixed threshold": fixed_threshold(image),
@@ -52,7 +52,7 @@ def measure(half):
         }
         details.append(case_details(case, image.array, truth.array > 0, masks["find_tumor"]))
         for method, mask in masks.items():
-            rows[method].append(scored(case, mask, image, truth))
+            rows[method].append(scored(case, mask, truth))
         for pixels, labels, mask in zip(image.array, truth.array, masks["find_tumor"], strict=True):
             if np.count_nonzero(pixels) >= LEAST_BRAIN_PIXELS:
                 kind = "with tumour" if labels.any() else "tumour-free"

@@ -12,9 +12,13 @@ from lesionkit.cohort.scoring import all_scores, summarize_scores
 DATA = Path(os.environ.get("LESIONKIT_DATA", Path(__file__).parents[4] / "shared" / "data"))
 
 
-def scored(case, mask, image, truth):
+def read_case(case):
+    return lk.read(case.image), lk.read_mask(case.mask)
+
+
+def scored(case, mask, truth):
     about = {"name": case.stem, "label": case.label, "patient": case.patient}
-    return about | all_scores(mask, image, truth)
+    return about | all_scores(mask, truth)
 
 
 def show(title, rows):

@@ -3,7 +3,7 @@
 import collections
 
 import numpy as np
-from common import DATA, click_on, rate, scored, show, show_scores, true_box
+from common import DATA, click_on, rate, read_case, scored, show, show_scores, true_box
 
 import lesionkit as lk
 from lesionkit.cli.finder_training import TRAINING_STEPS
@@ -63,10 +63,10 @@ def measure(folder):
     rows, folds, empty = collections.defaultdict(list), collections.defaultdict(list), []
     models = fold_models(folder)
     for case, fold, model in models:
-        image, truth = lk.Image(case.read().array, (SPACING_MM,) * 2), case.read_mask()
+        image, truth = (lk.Image(each.array, SPACING_MM) for each in read_case(case))
         masks = masks_by_method(image, truth.array, model)
         for method, mask in masks.items():
-            rows[method].append(scored(case, mask, image, truth))
+            rows[method].append(scored(case, mask, truth))
         empty.append(not masks["find_tumor"].any())
         folds[f"fold {fold}"].append(rows["find_tumor"][-1])
         if fold != DESIGN_FOLD:
@@ -84,11 +84,11 @@ def originals(models):
         path = DATA / f"figshare/original/{case.stem}.mat"
         if path.exists():
             for name, (image, truth) in {
-                "256 x 256 uint8": (case.read(), case.read_mask()),
+                "256 x 256 uint8": read_case(case),
                 "512 x 512 int16": (lk.read(path), lk.read_mask(path)),
             }.items():
                 mask = lk.find_tumor(image, "t1ce", model=model).mask
-                rows[name].append(scored(case, mask, image, truth))
+                rows[name].append(scored(case, mask, truth))
     return rows
 
 

@@ -188,5 +188,8 @@ def _between(values: Array, low: float, high: float) -> Array:
     """The ends count. Integers are compared as such, which is several times quicker."""
     if values.dtype.kind == "f":
         return (values >= np.float64(low)) & (values <= np.float64(high))
-    widest = 2.0**17
-    return (values >= math.ceil(max(low, -widest))) & (values <= math.floor(min(high, widest)))
+    limits = np.iinfo(values.dtype)  # NumPy 2.0 crashes on a comparison beyond these
+    low, high = max(low, limits.min), min(high, limits.max)
+    if low > high:
+        return np.zeros(values.shape, bool)
+    return (values >= math.ceil(low)) & (values <= math.floor(high))

@@ -9,7 +9,7 @@ from lesionkit.reference.types import Array
 def pixels_of(labels: Array, label: float) -> Array:
     """True where `labels` is `label`; or with a `label` of 0, where it is finite and not 0."""
     if label:
-        return labels == np.float64(label) if labels.dtype.kind == "f" else labels == int(label)
+        return labels == np.min_scalar_type(int(label)).type(label)
     if labels.dtype.kind == "f":
         return (labels != 0) & np.isfinite(labels)
     return labels.astype(bool)
