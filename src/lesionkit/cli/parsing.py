@@ -109,7 +109,6 @@ def _parameter(parameter: inspect.Parameter) -> click.Parameter:
     flags = about.flags or [f"--{name}/--no-{name}" if kind is bool else f"--{name}"]
     if kind is bool:
         settings["is_flag"] = True
-        del settings["type"]  # with one, Click 8.2.0 ignores the flag
     return click.Option([*flags, parameter.name], help=about.help, multiple=is_list, **settings)
 
 
