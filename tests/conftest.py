@@ -1,3 +1,5 @@
+import signal
+
 import hypothesis
 import matplotlib
 import pytest
@@ -6,6 +8,8 @@ pytest.register_assert_rewrite("support")
 
 from support.engines import ENGINES  # noqa: E402
 
+# A background job ignores Ctrl-C, and so would the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 matplotlib.use("Agg")
 hypothesis.settings.register_profile(
     "seeded",
