@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import ndimage
 from sklearn.metrics import f1_score, jaccard_score
@@ -51,13 +51,17 @@ def test_hausdorff_of_empty_masks(engine):
 
 
 @given(st.lists(st.integers(1, 70), min_size=2, max_size=3), st.floats(0, 100), st.integers(0, 99))
+@example([1, 3, 9], 1.0, 0)
 def test_hausdorff_matches_scipy(shape, percentile, seed):
     shape[0] = min(shape[0], 9)
     random = np.random.default_rng(seed)
     a, b = blobs(shape, seed), random.random(shape) < random.choice([0.002, 0.5])
     a.flat[-1] = b.flat[0] = True
     spacing = random.uniform(0.3, 4, len(shape))
-    edges = [mask & ~ndimage.binary_erosion(mask) for mask in (a, b)]
+    cross = ndimage.generate_binary_structure(len(shape), 1)
+    if len(shape) == 3 and 1 in shape:  # a single slice has no edge above or below it
+        cross = cross.take([1], shape.index(1))
+    edges = [mask & ~ndimage.binary_erosion(mask, cross) for mask in (a, b)]
     expected = max(
         np.percentile(ndimage.distance_transform_edt(~to, spacing)[start], percentile)
         for start, to in (edges, edges[::-1])
